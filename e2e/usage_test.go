@@ -297,7 +297,7 @@ func fillCallLog(b *testing.B, data string, rows int) {
 		}
 	}
 	for more := true; more; {
-		if _, more, err = st.ExpireUsage(b.Context(), now, now); err != nil {
+		if _, more, err = st.ExpireUsage(b.Context(), now); err != nil {
 			b.Fatal(err)
 		}
 	}

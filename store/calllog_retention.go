@@ -27,8 +27,8 @@ type expiry struct {
 	args   []any
 }
 
-func expiries(now, rowsAt time.Time) []expiry {
-	oldText, oldRows := now.Add(-TextRetention), rowsAt.Add(-RowRetention)
+func expiries(now time.Time) []expiry {
+	oldText, oldRows := now.Add(-TextRetention), now.Add(-RowRetention)
 	// A clock that ran ahead leaves calls dated in the future. Each is at least
 	// as old as a call that was logged after it, and is dated so.
 	const lastOldCall = `(SELECT max(id) FROM call_log INDEXED BY call_log_age WHERE started_at < ?1)`
@@ -58,7 +58,7 @@ func expiries(now, rowsAt time.Time) []expiry {
 		(SELECT span, dimension, bucket, name, detail FROM usage_count WHERE span = ?3 AND dimension = ?4 AND bucket < ?1 LIMIT ?2)`
 	for _, dimension := range dimensions {
 		list = append(list,
-			expiry{rowsAt.Add(-hourlyRetention), counts, []any{hourly, dimension}},
+			expiry{now.Add(-hourlyRetention), counts, []any{hourly, dimension}},
 			expiry{oldRows, counts, []any{daily, dimension}})
 	}
 	return list
@@ -71,13 +71,12 @@ func (s *Store) LastCallBefore(ctx context.Context, moment time.Time) (last time
 	return last, err
 }
 
-// ExpireUsage takes one small step towards erasing the text that is too old at
-// now, and the rows and roll-ups that are too old at rowsAt. It returns how many
-// rows it changed. Call it while there is more to do, then SweepPages likewise,
-// and then EraseJournal.
-func (s *Store) ExpireUsage(ctx context.Context, now, rowsAt time.Time) (changed int64, more bool, err error) {
+// ExpireUsage takes one small step towards erasing the text, rows and roll-ups
+// that are too old at now. It returns how many rows it changed. Call it while
+// there is more to do, then SweepPages likewise, and then EraseJournal.
+func (s *Store) ExpireUsage(ctx context.Context, now time.Time) (changed int64, more bool, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		if changed, more, err = expireRows(tx, now, rowsAt); err == nil && changed > 0 {
+		if changed, more, err = expireRows(tx, now); err == nil && changed > 0 {
 			startSweep(tx)
 		}
 		return err
@@ -88,8 +87,8 @@ func (s *Store) ExpireUsage(ctx context.Context, now, rowsAt time.Time) (changed
 	return changed, more, nil
 }
 
-func expireRows(tx *sql.Tx, now, rowsAt time.Time) (changed int64, more bool, err error) {
-	for _, e := range expiries(now, rowsAt) {
+func expireRows(tx *sql.Tx, now time.Time) (changed int64, more bool, err error) {
+	for _, e := range expiries(now) {
 		result, err := tx.Exec(e.query, append([]any{e.before.UnixMilli(), rowsPerStep - changed}, e.args...)...)
 		if err != nil {
 			return 0, false, err

@@ -38,7 +38,7 @@ func TestSweepGoesOnAfterARestartAndHarmsNothing(t *testing.T) {
 	testutil.NoError(t, err)
 
 	for more := true; more; {
-		_, more, err = s.ExpireUsage(t.Context(), usageNoon, usageNoon)
+		_, more, err = s.ExpireUsage(t.Context(), usageNoon)
 		testutil.NoError(t, err)
 	}
 	if more, err := s.SweepPages(t.Context()); err != nil || !more {

@@ -59,7 +59,7 @@ func TestRollupsAndAsksAgreeWithTheRows(t *testing.T) {
 	compare()
 	for more := true; more; {
 		var err error
-		if _, more, err = s.ExpireUsage(t.Context(), usageNoon, usageNoon); err != nil {
+		if _, more, err = s.ExpireUsage(t.Context(), usageNoon); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -46,35 +46,32 @@ type retention struct {
 	doubtedSince time.Time // read on the monotonic clock; zero while the log agrees with the wall clock
 }
 
-// rowsAt returns the moment at which the age of rows and roll-ups is taken. A
-// clock that is ahead looks just like a long stop, so after a long silence they
-// age from its start, until the new time has held for a day of calls or of
-// running. Text cannot wait for that, and always goes by now.
-func (r *retention) rowsAt(ctx context.Context, now time.Time) (time.Time, error) {
+// trustsClock reports whether now may be used to erase. A clock that is ahead
+// looks just like a long stop, so after a long silence nothing is erased until
+// the new time has held for a day of calls or of running.
+func (r *retention) trustsClock(ctx context.Context, now time.Time) (bool, error) {
 	last, err := r.store.LastCallBefore(ctx, now.Add(-retentionEvery))
 	switch {
 	case err != nil, last.IsZero(), now.Sub(last) <= maxSilence:
 		r.doubtedSince = time.Time{}
-		return now, err
+		return err == nil, err
 	case r.doubtedSince.IsZero():
 		r.doubtedSince = time.Now()
-		slog.Warn("the clock is far past the logged calls; check it, since old rows will be deleted in a day", "last_call", last)
-	case time.Since(r.doubtedSince) >= retentionEvery-retentionPoll:
-		return now, nil
+		slog.Warn("the clock is far past the logged calls; check it, since old telemetry will be erased in a day", "last_call", last)
 	}
-	return last, nil
+	return time.Since(r.doubtedSince) >= retentionEvery-retentionPoll, nil
 }
 
 // expire stops only between steps, so even the shortest run of a server cleans a small log.
 func (r *retention) expire(ctx context.Context, now time.Time) error {
 	step := context.WithoutCancel(ctx)
-	rowsAt, err := r.rowsAt(step, now)
-	if err != nil {
+	trusted, err := r.trustsClock(step, now)
+	if !trusted {
 		return err
 	}
 	var total int64
 	err = inSteps(ctx, func() (bool, error) {
-		changed, more, err := r.store.ExpireUsage(step, now, rowsAt)
+		changed, more, err := r.store.ExpireUsage(step, now)
 		total += changed
 		return more, err
 	})

@@ -99,7 +99,7 @@ func (r *rig) logQuestion(at time.Time) {
 const kept = `SELECT count(*), count(query_text) + (SELECT count(query_text) FROM call_gap),
 	(SELECT coalesce(sum(count), 0) FROM usage_count WHERE span = 24 AND dimension = 'traffic') FROM call_log`
 
-func TestAClockFarAheadCostsOnlyTextUntilItHasHeldForADay(t *testing.T) {
+func TestAClockFarAheadErasesNothingUntilItHasHeldForADay(t *testing.T) {
 	for _, restarts := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, roomy)
@@ -112,18 +112,18 @@ func TestAClockFarAheadCostsOnlyTextUntilItHasHeldForADay(t *testing.T) {
 				r.start(roomy)
 				elapse(time.Hour)
 			}
-			r.want(kept, "4|4|4")
+			r.want(kept, "4|8|4")
 
 			if restarts {
 				r.flush()
 				elapse(day)
 				r.start(roomy)
 			} else {
-				r.exec(`DELETE FROM call_log WHERE query_text IS NOT NULL`) // only running is left to vouch
+				r.exec(`DELETE FROM call_log WHERE started_at > ?`, time.Now().Add(-day).UnixMilli()) // only running is left to vouch
 				elapse(day)
 			}
 			elapse(time.Second)
-			r.want(`SELECT count(*) FROM call_log WHERE query_text IS NULL`, "0")
+			r.want(fmt.Sprint(`SELECT count(*) FROM call_log WHERE started_at < `, time.Now().Add(-90*day).UnixMilli()), "0")
 		})
 	}
 }

@@ -220,7 +220,7 @@ func TestADismissalFollowsItsTopicUntilAQuietMonth(t *testing.T) {
 
 		pass := func(days int) {
 			time.Sleep(time.Duration(days) * 24 * time.Hour)
-			_, _, err := r.store.ExpireUsage(r.t.Context(), time.Now(), time.Now())
+			_, _, err := r.store.ExpireUsage(r.t.Context(), time.Now())
 			r.check(err)
 		}
 		pass(20)
