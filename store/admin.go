@@ -66,18 +66,11 @@ func (s *Store) ReplaceAdminPassword(ctx context.Context, old, passwordHash stri
 // CreateAdminSession stores a session, unless the password has changed since
 // passwordHash was checked. It also removes expired sessions.
 func (s *Store) CreateAdminSession(ctx context.Context, session AdminSecret, passwordHash string, now time.Time) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
-			DELETE FROM admin_sessions WHERE expires_at <= ?
-			OR digest NOT IN (SELECT digest FROM admin_sessions ORDER BY expires_at DESC LIMIT ?)`,
-			now.UnixMilli(), maxAdminSessions-1)
-		if err != nil {
-			return err
-		}
-		return orMissing(ErrAdminChanged, tx.QueryRowContext(ctx, `
-			INSERT INTO admin_sessions (digest, expires_at) SELECT ?, ? FROM admin WHERE password_hash = ? RETURNING 1`,
-			session.Digest, session.Expires.UnixMilli(), passwordHash).Scan(new(int)))
-	})
+	return s.changeRow(ctx, ErrAdminChanged, `
+		DELETE FROM admin_sessions WHERE expires_at <= ?1
+		OR digest NOT IN (SELECT digest FROM admin_sessions ORDER BY expires_at DESC LIMIT ?2);
+		INSERT INTO admin_sessions (digest, expires_at) SELECT ?3, ?4 FROM admin WHERE password_hash = ?5`,
+		now.UnixMilli(), maxAdminSessions-1, session.Digest, session.Expires.UnixMilli(), passwordHash)
 }
 
 // HasAdminSession reports whether the session exists and has not expired.

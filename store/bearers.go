@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"strings"
 	"time"
 )
@@ -48,15 +47,11 @@ func (s *Store) Bearer(ctx context.Context, secret string, now time.Time) (b Bea
 
 // RecordUses notes when holders and connections were used. A time never moves back.
 func (s *Store) RecordUses(ctx context.Context, uses map[Use]time.Time) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		db := prepareIn(tx)
-		for use, at := range uses {
-			for table, id := range map[string]int64{"tokens": use.Holder.Token, "people": use.Holder.Person, "oauth_connections": use.Connection} {
-				if _, err := db.exec(`UPDATE `+table+` SET last_used_at = max(coalesce(last_used_at, 0), ?) WHERE id = ?`, at.UnixMilli(), id); err != nil {
-					return err
-				}
-			}
+	var b batch
+	for use, at := range uses {
+		for table, id := range map[string]int64{"tokens": use.Holder.Token, "people": use.Holder.Person, "oauth_connections": use.Connection} {
+			b.add(`UPDATE `+table+` SET last_used_at = max(coalesce(last_used_at, 0), ?) WHERE id = ?`, at.UnixMilli(), id)
 		}
-		return nil
-	})
+	}
+	return s.execBatch(ctx, b)
 }

@@ -3,13 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"time"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -89,7 +87,7 @@ func (counts CallCounts) Add(kind CallKind, at time.Time) {
 // it is counted instead, and the number of those is returned.
 func (s *Store) WriteCalls(ctx context.Context, calls []Call, counts CallCounts) (refused int, err error) {
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		w := callWriter{statements: prepareIn(tx), sums: newRollup(), layout: layoutOf(calls)}
+		w := callWriter{statements: prepareIn(tx), sums: rollup{}, layout: layoutOf(calls)}
 		for chunk := range slices.Chunk(calls, rowsPerInsert) {
 			if err := w.insert(chunk); err != nil {
 				return err
@@ -113,7 +111,7 @@ func (s *Store) WriteCalls(ctx context.Context, calls []Call, counts CallCounts)
 
 type callWriter struct {
 	statements
-	sums    *rollup
+	sums    rollup
 	layout  *callLayout
 	refused int
 }
@@ -182,7 +180,4 @@ func (w *callWriter) count(hour CallHour, n int64) error {
 	return nil
 }
 
-func brokeCheck(err error) bool {
-	cause, ok := errors.AsType[*sqlite.Error](err)
-	return ok && cause.Code() == sqlite3.SQLITE_CONSTRAINT_CHECK
-}
+func brokeCheck(err error) bool { return resultCode(err) == sqlite3.SQLITE_CONSTRAINT_CHECK }

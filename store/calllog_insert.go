@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"strconv"
 	"strings"
@@ -103,36 +102,4 @@ func (l *callLayout) values(calls []Call) []any {
 		l.args = append(l.args, c.StartedAt.UnixMilli(), c.Gate.Microseconds(), c.Dispatch.Microseconds(), c.Total.Microseconds())
 	}
 	return l.args
-}
-
-func orNull[T comparable](value T) any {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return value
-}
-
-// statements prepares each query once in a transaction, which closes them.
-// They take no context: watching one costs as much as a small insert.
-type statements struct {
-	tx       *sql.Tx
-	prepared map[string]*sql.Stmt
-}
-
-func prepareIn(tx *sql.Tx) statements { return statements{tx, map[string]*sql.Stmt{}} }
-
-func (s statements) exec(query string, args ...any) (lastID int64, err error) {
-	stmt := s.prepared[query]
-	if stmt == nil {
-		if stmt, err = s.tx.Prepare(query); err != nil {
-			return 0, err
-		}
-		s.prepared[query] = stmt
-	}
-	result, err := stmt.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
 }

@@ -19,49 +19,39 @@ const (
 // rowsPerStep keeps one step's hold on the writer to a few milliseconds.
 const rowsPerStep = 1000
 
-// An expiry changes up to ?2 rows from before the moment ?1. It goes by
-// absolute age, so a run that was missed is made up by the next.
-type expiry struct {
-	before time.Time
-	query  string
-	args   []any
-}
+// expiries are the statements of retention. Each changes up to ?1 rows from before
+// the moment ?2. That is absolute age, so a run that was missed is made up by the next.
+func expiries(now time.Time) (b batch) {
+	ago := func(age time.Duration) int64 { return now.Add(-age).UnixMilli() }
+	oldText, oldRows := ago(TextRetention), ago(RowRetention)
 
-func expiries(now time.Time) []expiry {
-	oldText, oldRows := now.Add(-TextRetention), now.Add(-RowRetention)
 	// A clock that ran ahead leaves calls dated in the future. Each is at least
 	// as old as a call that was logged after it, and is dated so.
-	const lastOldCall = `(SELECT max(id) FROM call_log INDEXED BY call_log_age WHERE started_at < ?1)`
-	list := []expiry{
-		{oldText, `UPDATE call_log SET started_at = ?1 - 1 WHERE id IN (SELECT id FROM call_log INDEXED BY call_log_age
-			WHERE started_at > ?3 AND folded = 0 AND id < ` + lastOldCall + ` LIMIT ?2)`, []any{now.UnixMilli()}},
-		{oldText, `UPDATE call_gap SET started_at = ?1 - 1 WHERE id IN (SELECT id FROM call_gap INDEXED BY call_gap_age
-			WHERE started_at > ?3 AND call_id < ` + lastOldCall + ` LIMIT ?2)`, []any{now.UnixMilli()}},
-	}
-	for _, table := range []string{"call_log", "call_gap"} {
-		list = append(list, expiry{before: oldRows, query: `DELETE FROM ` + table + ` WHERE id IN
-			(SELECT id FROM ` + table + ` WHERE started_at < ?1 LIMIT ?2)`})
-	}
-	list = append(list,
-		expiry{before: oldText, query: `UPDATE call_log SET query_text = NULL, also_text = NULL, trace_id = NULL,
-			asker_key = NULL, word_keys = NULL WHERE id IN
-			(SELECT id FROM call_log INDEXED BY call_log_erasable WHERE started_at < ?1 AND surface <> 'private'
-				AND (query_text IS NOT NULL OR trace_id IS NOT NULL OR asker_key IS NOT NULL) LIMIT ?2)`},
-		expiry{before: oldText, query: `UPDATE call_gap SET query_text = NULL, asker_key = NULL, word_keys = NULL WHERE id IN
-			(SELECT id FROM call_gap INDEXED BY call_gap_erasable WHERE started_at < ?1 AND surface <> 'private'
-				AND (query_text IS NOT NULL OR asker_key IS NOT NULL) LIMIT ?2)`},
-		expiry{before: oldText, query: `DELETE FROM gap_dismissal WHERE ask_id IN
-			(SELECT ask_id FROM gap_dismissal WHERE asked_at < ?1 LIMIT ?2)`},
-		expiry{before: oldText, query: `DELETE FROM library_text WHERE digest IN
-			(SELECT digest FROM library_text WHERE gone_at < ?1 AND back_at IS NULL LIMIT ?2)`})
+	const lastOldCall = `(SELECT max(id) FROM call_log INDEXED BY call_log_age WHERE started_at < ?2)`
+	b.add(`UPDATE call_log SET started_at = ?2 - 1 WHERE id IN (SELECT id FROM call_log INDEXED BY call_log_age
+		WHERE started_at > ?3 AND folded = 0 AND id < `+lastOldCall+` LIMIT ?1)`, oldText, now.UnixMilli())
+	b.add(`UPDATE call_gap SET started_at = ?2 - 1 WHERE id IN (SELECT id FROM call_gap INDEXED BY call_gap_age
+		WHERE started_at > ?3 AND call_id < `+lastOldCall+` LIMIT ?1)`, oldText, now.UnixMilli())
+
+	b.add(`DELETE FROM call_log WHERE id IN (SELECT id FROM call_log WHERE started_at < ?2 LIMIT ?1)`, oldRows)
+	b.add(`DELETE FROM call_gap WHERE id IN (SELECT id FROM call_gap WHERE started_at < ?2 LIMIT ?1)`, oldRows)
+	b.add(`UPDATE call_log SET query_text = NULL, also_text = NULL, trace_id = NULL, asker_key = NULL, word_keys = NULL WHERE id IN
+		(SELECT id FROM call_log INDEXED BY call_log_erasable WHERE started_at < ?2 AND surface <> 'private'
+			AND (query_text IS NOT NULL OR trace_id IS NOT NULL OR asker_key IS NOT NULL) LIMIT ?1)`, oldText)
+	b.add(`UPDATE call_gap SET query_text = NULL, asker_key = NULL, word_keys = NULL WHERE id IN
+		(SELECT id FROM call_gap INDEXED BY call_gap_erasable WHERE started_at < ?2 AND surface <> 'private'
+			AND (query_text IS NOT NULL OR asker_key IS NOT NULL) LIMIT ?1)`, oldText)
+	b.add(`DELETE FROM gap_dismissal WHERE ask_id IN (SELECT ask_id FROM gap_dismissal WHERE asked_at < ?2 LIMIT ?1)`, oldText)
+	b.add(`DELETE FROM library_text WHERE digest IN
+		(SELECT digest FROM library_text WHERE gone_at < ?2 AND back_at IS NULL LIMIT ?1)`, oldText)
+
 	const counts = `DELETE FROM usage_count WHERE (span, dimension, bucket, name, detail) IN
-		(SELECT span, dimension, bucket, name, detail FROM usage_count WHERE span = ?3 AND dimension = ?4 AND bucket < ?1 LIMIT ?2)`
+		(SELECT span, dimension, bucket, name, detail FROM usage_count WHERE span = ?3 AND dimension = ?4 AND bucket < ?2 LIMIT ?1)`
 	for _, dimension := range dimensions {
-		list = append(list,
-			expiry{now.Add(-hourlyRetention), counts, []any{hourly, dimension}},
-			expiry{oldRows, counts, []any{daily, dimension}})
+		b.add(counts, ago(hourlyRetention), hourly, dimension)
+		b.add(counts, oldRows, daily, dimension)
 	}
-	return list
+	return b
 }
 
 // LastCallBefore returns when the last call before a moment was logged, or the
@@ -89,7 +79,7 @@ func (s *Store) ExpireUsage(ctx context.Context, now time.Time) (changed int64, 
 
 func expireRows(tx *sql.Tx, now time.Time) (changed int64, more bool, err error) {
 	for _, e := range expiries(now) {
-		result, err := tx.Exec(e.query, append([]any{e.before.UnixMilli(), rowsPerStep - changed}, e.args...)...)
+		result, err := tx.Exec(e.query, append([]any{rowsPerStep - changed}, e.args...)...)
 		if err != nil {
 			return 0, false, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -49,10 +50,8 @@ func (s *Store) SwapDemoState(ctx context.Context, next DemoState, addressKey st
 			WHERE id = 1 AND version = ?
 			RETURNING message, color, version, updated_at, updated_by`,
 			next.Message, next.Color, next.UpdatedAt.UnixMilli(), next.UpdatedBy, next.Version).Scan(stored.columns()...)
-		if errors.Is(err, sql.ErrNoRows) {
-			return ErrStale
-		} else if err != nil {
-			return err
+		if err != nil {
+			return orMissing(ErrStale, err)
 		}
 		_, err = tx.ExecContext(ctx, `
 			INSERT INTO demo_history (version, message, color, updated_at, updated_by, address_key)
@@ -72,7 +71,7 @@ const demoHistoryQuery = `
 
 // DemoHistory returns the last changes, newest first.
 func (s *Store) DemoHistory(ctx context.Context, limit int) ([]DemoChange, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, change *DemoChange) error {
-		return rows.Scan(append(append(change.Before.columns(), change.After.columns()...), &change.AddressKey)...)
+	return readAll(ctx, s, func(change *DemoChange) []any {
+		return slices.Concat(change.Before.columns(), change.After.columns(), []any{&change.AddressKey})
 	}, demoHistoryQuery, limit)
 }

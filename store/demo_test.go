@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 	"testing"
@@ -37,8 +36,8 @@ func TestDemoStateConstraints(t *testing.T) {
 }
 
 func TestDemoHistoryNeedsNoSort(t *testing.T) {
-	steps, err := readAll(t.Context(), storeIn(t, t.TempDir()), func(rows *sql.Rows, detail *string) error {
-		return rows.Scan(new(int), new(int), new(int), detail)
+	steps, err := readAll(t.Context(), storeIn(t, t.TempDir()), func(detail *string) []any {
+		return []any{new(int), new(int), new(int), detail}
 	}, "EXPLAIN QUERY PLAN "+demoHistoryQuery, 10)
 	testutil.NoError(t, err)
 	if plan := strings.Join(steps, "; "); strings.Contains(plan, "TEMP B-TREE") || !strings.Contains(plan, "SEARCH b USING INTEGER PRIMARY KEY") {

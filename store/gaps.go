@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // An Ask is one time that a question went unanswered, in external traffic or on the private surface.
@@ -17,21 +19,17 @@ type Ask struct {
 
 // asksOf is the asks on the surface ?1 since ?2.
 const asksOf = `
-	SELECT 2 * id AS id, started_at, query_text, also_text, asker_key, word_keys FROM call_log INDEXED BY call_log_asks
+	SELECT 2 * id AS id, started_at, query_text, coalesce(also_text, ''), coalesce(asker_key, ''), word_keys FROM call_log INDEXED BY call_log_asks
 	WHERE word_keys IS NOT NULL AND surface = ?1 AND started_at >= ?2
 	UNION ALL
-	SELECT 2 * id + 1, started_at, query_text, NULL, asker_key, word_keys FROM call_gap INDEXED BY call_gap_asks
+	SELECT 2 * id + 1, started_at, query_text, '', coalesce(asker_key, ''), word_keys FROM call_gap INDEXED BY call_gap_asks
 	WHERE word_keys IS NOT NULL AND surface = ?1 AND started_at >= ?2
 	ORDER BY started_at DESC LIMIT ?3`
 
 // Asks returns a surface's latest asks in a period, oldest first. Their text has passed no threshold.
 func (s *Store) Asks(ctx context.Context, surface string, p Period, limit int) ([]Ask, error) {
-	asks, err := readAll(ctx, s, func(rows *sql.Rows, a *Ask) error {
-		var also, asker sql.NullString
-		err := rows.Scan(&a.ID, unixMilli{&a.At}, &a.Text, &also, &asker, &a.WordKeys)
-		a.Also, a.Asker = also.String, asker.String
-		return err
-	}, asksOf, surface, p.since, limit)
+	columns := func(a *Ask) []any { return []any{&a.ID, unixMilli{&a.At}, &a.Text, &a.Also, &a.Asker, &a.WordKeys} }
+	asks, err := readAll(ctx, s, columns, asksOf, surface, p.since, limit)
 	slices.Reverse(asks)
 	return asks, err
 }
@@ -54,40 +52,31 @@ type Dismissal struct {
 
 // Dismissals returns them all.
 func (s *Store) Dismissals(ctx context.Context) ([]Dismissal, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, d *Dismissal) error { return rows.Scan(&d.AskID, unixMilli{&d.AskedAt}) },
+	return readAll(ctx, s, func(d *Dismissal) []any { return []any{&d.AskID, unixMilli{&d.AskedAt}} },
 		`SELECT ask_id, asked_at FROM gap_dismissal`)
 }
 
 // ReplaceDismissals removes some and adds others.
 func (s *Store) ReplaceDismissals(ctx context.Context, remove, add []Dismissal) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		db := prepareIn(tx)
-		for _, d := range remove {
-			if _, err := db.exec(`DELETE FROM gap_dismissal WHERE ask_id = ?`, d.AskID); err != nil {
-				return err
-			}
-		}
-		for _, d := range add {
-			if _, err := db.exec(`REPLACE INTO gap_dismissal (ask_id, asked_at) VALUES (?, ?)`, d.AskID, d.AskedAt.UnixMilli()); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	var b batch
+	for _, d := range remove {
+		b.add(`DELETE FROM gap_dismissal WHERE ask_id = ?`, d.AskID)
+	}
+	for _, d := range add {
+		b.add(`REPLACE INTO gap_dismissal (ask_id, asked_at) VALUES (?, ?)`, d.AskID, d.AskedAt.UnixMilli())
+	}
+	return s.execBatch(ctx, b)
 }
 
 // GapAnswers are the ids of the cards that answer topics, by each topic's latest ask.
 type GapAnswers map[int64]string
 
 // GapAnswers returns those that a server last stored.
-func (s *Store) GapAnswers(ctx context.Context) (GapAnswers, error) {
-	answers := GapAnswers{}
-	_, err := readAll(ctx, s, func(rows *sql.Rows, ask *int64) error {
-		var card string
-		err := rows.Scan(ask, &card)
-		answers[*ask] = card
-		return err
-	}, `SELECT ask_id, card_id FROM gap_answer`)
+func (s *Store) GapAnswers(ctx context.Context) (answers GapAnswers, err error) {
+	var object []byte
+	if err = s.readRow(ctx, nil, []any{&object}, `SELECT json_group_object(CAST(ask_id AS TEXT), card_id) FROM gap_answer`); err == nil {
+		err = json.Unmarshal(object, &answers)
+	}
 	return answers, err
 }
 
@@ -96,18 +85,12 @@ func (s *Store) SetGapAnswers(ctx context.Context, answers GapAnswers) error {
 	if current, err := s.GapAnswers(ctx); err != nil || maps.Equal(current, answers) {
 		return err
 	}
-	return s.write(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.Exec(`DELETE FROM gap_answer`); err != nil {
-			return err
-		}
-		db := prepareIn(tx)
-		for ask, card := range answers {
-			if _, err := db.exec(`INSERT INTO gap_answer (ask_id, card_id) VALUES (?, ?)`, ask, card); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	var b batch
+	b.add(`DELETE FROM gap_answer`)
+	for ask, card := range answers {
+		b.add(`INSERT INTO gap_answer (ask_id, card_id) VALUES (?, ?)`, ask, card)
+	}
+	return s.execBatch(ctx, b)
 }
 
 // GapCallers is how many different callers must ask about a topic on the team surface before it is shown.

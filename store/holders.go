@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"time"
 )
@@ -73,19 +72,12 @@ func (s *Store) findHolder(ctx context.Context, query string, args ...any) (h Ho
 // session's secret or ErrNoHolder.
 func (s *Store) CreateColleagueSession(ctx context.Context, id HolderID, now, expires time.Time) (secret string, err error) {
 	secret = rand.Text()
-	return secret, s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
-			DELETE FROM colleague_sessions WHERE expires_at <= ?3
-			OR rowid IN (SELECT rowid FROM colleague_sessions WHERE `+heldBy+` ORDER BY rowid DESC LIMIT -1 OFFSET ?4)`,
-			id.args(now.UnixMilli(), maxColleagueSessions-1)...)
-		if err != nil {
-			return err
-		}
-		return orMissing(ErrNoHolder, tx.QueryRowContext(ctx, `
-			INSERT INTO colleague_sessions (token_id, person_id, digest, expires_at)
-			SELECT token_id, person_id, ?3, ?4 FROM `+holders+` WHERE `+heldBy+` RETURNING 1`,
-			id.args(Digest(secret), expires.UnixMilli())...).Scan(new(int)))
-	})
+	return secret, s.changeRow(ctx, ErrNoHolder, `
+		DELETE FROM colleague_sessions WHERE expires_at <= ?3
+		OR rowid IN (SELECT rowid FROM colleague_sessions WHERE `+heldBy+` ORDER BY rowid DESC LIMIT -1 OFFSET ?4);
+		INSERT INTO colleague_sessions (token_id, person_id, digest, expires_at)
+		SELECT token_id, person_id, ?5, ?6 FROM `+holders+` WHERE `+heldBy,
+		id.args(now.UnixMilli(), maxColleagueSessions-1, Digest(secret), expires.UnixMilli())...)
 }
 
 // DeleteColleagueSession ends a session, if it exists.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 )
 
@@ -16,8 +15,8 @@ type InstalledCall struct {
 // InstalledCalls returns up to limit calls, newest first, after skipping offset.
 // A caller that is not zero selects theirs.
 func (s *Store) InstalledCalls(ctx context.Context, caller HolderID, offset, limit int) ([]InstalledCall, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, c *InstalledCall) error {
-		return rows.Scan(unixMilli{&c.StartedAt}, &c.Caller.Token, &c.Caller.Person, &c.Tool, &c.Outcome)
+	return readAll(ctx, s, func(c *InstalledCall) []any {
+		return []any{unixMilli{&c.StartedAt}, &c.Caller.Token, &c.Caller.Person, &c.Tool, &c.Outcome}
 	}, `SELECT started_at, `+holderColumns+`, tool_name, outcome `+installedCalls+` ORDER BY started_at DESC LIMIT ?3 OFFSET ?4`,
 		caller.args(limit, offset)...)
 }

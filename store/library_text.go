@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 )
@@ -26,26 +25,19 @@ func (t LibraryText) ServedAt(moment time.Time) bool {
 
 // LibraryTexts returns those being served, and those that went within TextRetention.
 func (s *Store) LibraryTexts(ctx context.Context) ([]LibraryText, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, t *LibraryText) error {
-		return rows.Scan(&t.Digest, &t.AddedAt, &t.GoneAt, &t.BackAt)
-	},
+	return readAll(ctx, s, func(t *LibraryText) []any { return []any{&t.Digest, &t.AddedAt, &t.GoneAt, &t.BackAt} },
 		`SELECT digest, added_at, coalesce(gone_at, 0), coalesce(back_at, 0) FROM library_text`)
 }
 
 // SaveLibraryTexts adds or replaces texts, in steps that give other writes a turn.
 func (s *Store) SaveLibraryTexts(ctx context.Context, texts []LibraryText) error {
 	for step := range slices.Chunk(texts, 10*rowsPerStep) {
-		err := s.write(ctx, func(tx *sql.Tx) error {
-			db := prepareIn(tx)
-			for _, t := range step {
-				if _, err := db.exec(`REPLACE INTO library_text (digest, added_at, gone_at, back_at) VALUES (?, ?, ?, ?)`,
-					t.Digest, t.AddedAt, orNull(t.GoneAt), orNull(t.BackAt)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		var b batch
+		for _, t := range step {
+			b.add(`REPLACE INTO library_text (digest, added_at, gone_at, back_at) VALUES (?, ?, ?, ?)`,
+				t.Digest, t.AddedAt, orNull(t.GoneAt), orNull(t.BackAt))
+		}
+		if err := s.execBatch(ctx, b); err != nil {
 			return err
 		}
 	}

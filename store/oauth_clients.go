@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"time"
 )
@@ -24,20 +23,14 @@ type OAuthClient struct {
 
 // RegisterClient keeps a client until expires. Each sign-in or refresh keeps it longer.
 func (s *Store) RegisterClient(ctx context.Context, c OAuthClient, now, expires time.Time) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO oauth_clients (id, name, redirect_uris, expires_at) VALUES (?, ?, ?, ?)`,
-			c.ID, c.Name, jsonList{&c.RedirectURIs}, expires.UnixMilli())
-		if err != nil {
-			return err
-		}
-		_, err = tx.ExecContext(ctx, `
-			DELETE FROM oauth_clients WHERE rowid IN (
-				SELECT rowid FROM (
-					SELECT rowid, expires_at, row_number() OVER (PARTITION BY used ORDER BY expires_at DESC, rowid DESC) AS age
-					FROM oauth_clients WHERE id NOT IN (SELECT client_id FROM oauth_connections UNION ALL SELECT client_id FROM oauth_codes))
-				WHERE age > ? OR expires_at <= ?)`, MaxIdleClients, now.UnixMilli())
-		return err
-	})
+	return s.exec(ctx, `
+		INSERT INTO oauth_clients (id, name, redirect_uris, expires_at) VALUES (?1, ?2, ?3, ?4);
+		DELETE FROM oauth_clients WHERE rowid IN (
+			SELECT rowid FROM (
+				SELECT rowid, expires_at, row_number() OVER (PARTITION BY used ORDER BY expires_at DESC, rowid DESC) AS age
+				FROM oauth_clients WHERE id NOT IN (SELECT client_id FROM oauth_connections UNION ALL SELECT client_id FROM oauth_codes))
+			WHERE age > ?5 OR expires_at <= ?6)`,
+		c.ID, c.Name, jsonList{&c.RedirectURIs}, expires.UnixMilli(), MaxIdleClients, now.UnixMilli())
 }
 
 // RegisteredClient returns a client, or ErrNoClient.

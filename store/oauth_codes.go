@@ -36,19 +36,13 @@ type Code struct {
 // CreateCode returns the secret of a new authorization code, or ErrNoHolder.
 func (s *Store) CreateCode(ctx context.Context, c Code, now, expires time.Time) (secret string, err error) {
 	secret = codePrefix + randomHex(tokenBytes)
-	return secret, s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
-			DELETE FROM oauth_codes WHERE expires_at <= ?3
-			OR rowid IN (SELECT rowid FROM oauth_codes WHERE `+heldBy+` ORDER BY rowid DESC LIMIT -1 OFFSET ?4)`,
-			c.Holder.args(now.UnixMilli(), maxCodes-1)...)
-		if err != nil {
-			return err
-		}
-		return orMissing(ErrNoHolder, tx.QueryRowContext(ctx, `
-			INSERT INTO oauth_codes (token_id, person_id, digest, client_id, client_name, redirect_uri, audience, challenge, expires_at)
-			SELECT token_id, person_id, ?3, ?4, ?5, ?6, ?7, ?8, ?9 FROM `+holders+` WHERE `+heldBy+` RETURNING 1`,
-			c.Holder.args(Digest(secret), c.ClientID, c.ClientName, c.RedirectURI, c.Audience, c.Challenge, expires.UnixMilli())...).Scan(new(int)))
-	})
+	return secret, s.changeRow(ctx, ErrNoHolder, `
+		DELETE FROM oauth_codes WHERE expires_at <= ?3
+		OR rowid IN (SELECT rowid FROM oauth_codes WHERE `+heldBy+` ORDER BY rowid DESC LIMIT -1 OFFSET ?4);
+		INSERT INTO oauth_codes (token_id, person_id, digest, client_id, client_name, redirect_uri, audience, challenge, expires_at)
+		SELECT token_id, person_id, ?5, ?6, ?7, ?8, ?9, ?10, ?11 FROM `+holders+` WHERE `+heldBy,
+		c.Holder.args(now.UnixMilli(), maxCodes-1,
+			Digest(secret), c.ClientID, c.ClientName, c.RedirectURI, c.Audience, c.Challenge, expires.UnixMilli())...)
 }
 
 // Code returns a code that has not expired, spent or not, or ErrDeadGrant.

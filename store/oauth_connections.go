@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"errors"
 	"time"
 )
@@ -61,8 +59,7 @@ func (c *Connection) columns() []any {
 
 // Connections returns those that have not expired, newest first.
 func (s *Store) Connections(ctx context.Context, now time.Time) ([]Connection, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, c *Connection) error { return rows.Scan(c.columns()...) },
-		selectConnections+`WHERE expires_at > ? ORDER BY id DESC`, now.UnixMilli())
+	return readAll(ctx, s, (*Connection).columns, selectConnections+`WHERE expires_at > ? ORDER BY id DESC`, now.UnixMilli())
 }
 
 // ConnectionOf returns the connection that issued an access token or a refresh
@@ -77,9 +74,7 @@ func (s *Store) ConnectionOf(ctx context.Context, secret string, now time.Time) 
 // tagged ends a refresh token with the proof that we issued it. Without that, a
 // token's first characters would pass for a spent one, and end its connection.
 func (s *Store) tagged(token string) string {
-	mac := hmac.New(sha256.New, s.rootKey)
-	mac.Write([]byte("refresh token " + token))
-	return token + hex.EncodeToString(mac.Sum(nil)[:tagBytes])
+	return token + Sign(s.rootKey, "refresh token "+token)[:2*tagBytes]
 }
 
 // familyOf returns "" for anything but a refresh token that we issued.
@@ -161,9 +156,7 @@ func issued(pair TokenPair, reused bool, err error) (TokenPair, error) {
 // successor takes both the token, which only the client has, and the salt,
 // which only the database has.
 func (s *Store) successor(refreshToken string, salt []byte) string {
-	mac := hmac.New(sha256.New, salt)
-	mac.Write([]byte(refreshToken))
-	return s.tagged(refreshToken[:familyLength] + hex.EncodeToString(mac.Sum(nil)))
+	return s.tagged(refreshToken[:familyLength] + Sign(salt, refreshToken))
 }
 
 func issueAccessToken(ctx context.Context, tx *sql.Tx, connection int64, terms Terms) (secret string, err error) {

@@ -44,8 +44,7 @@ func (p *Person) columns() []any {
 
 // People returns everyone who has ever been let in, by name.
 func (s *Store) People(ctx context.Context) ([]Person, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, p *Person) error { return rows.Scan(p.columns()...) },
-		selectPeople+`ORDER BY name COLLATE NOCASE, id`)
+	return readAll(ctx, s, (*Person).columns, selectPeople+`ORDER BY name COLLATE NOCASE, id`)
 }
 
 // Person returns one person, or ErrNoPerson.

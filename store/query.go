@@ -39,17 +39,43 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 	return s.folder.explain(tx.Commit())
 }
 
-// changeRow runs a statement, and returns unchanged if it touched no row.
-func (s *Store) changeRow(ctx context.Context, unchanged error, statement string, args ...any) error {
+// changeRow runs statements, and returns unchanged if the last touched no row.
+func (s *Store) changeRow(ctx context.Context, unchanged error, statements string, args ...any) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
-		return orMissing(unchanged, tx.QueryRowContext(ctx, statement+` RETURNING id`, args...).Scan(new(int64)))
+		result, err := tx.ExecContext(ctx, statements, args...)
+		if err != nil {
+			return err
+		}
+		if rows, err := result.RowsAffected(); err != nil || rows > 0 {
+			return err
+		}
+		return unchanged
 	})
 }
 
-func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+func (s *Store) exec(ctx context.Context, statements string, args ...any) error {
+	return s.changeRow(ctx, nil, statements, args...)
+}
+
+// A batch is many statements for one transaction.
+type batch []statement
+
+type statement struct {
+	query string
+	args  []any
+}
+
+func (b *batch) add(query string, args ...any) { *b = append(*b, statement{query, args}) }
+
+func (s *Store) execBatch(ctx context.Context, b batch) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, statement, args...)
-		return err
+		db := prepareIn(tx)
+		for _, one := range b {
+			if _, err := db.exec(one.query, one.args...); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
@@ -65,9 +91,9 @@ func orMissing(missing, err error) error {
 	return err
 }
 
-// readAll runs a query on a reader and returns what scan makes of each row.
-func readAll[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	all, err := queryAll(ctx, s.readers, scan, query, args...)
+// readAll runs a query on a reader and scans each row into the columns of a new T.
+func readAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	all, err := queryAll(ctx, s.readers, columns, query, args...)
 	return all, s.folder.explain(err)
 }
 
@@ -76,7 +102,7 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-func queryAll[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+func queryAll[T any](ctx context.Context, db querier, columns func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
@@ -85,7 +111,7 @@ func queryAll[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) e
 	var all []T
 	for rows.Next() {
 		var one T
-		if err := scan(rows, &one); err != nil {
+		if err := rows.Scan(columns(&one)...); err != nil {
 			return nil, err
 		}
 		all = append(all, one)
@@ -117,4 +143,36 @@ func (l jsonList) Scan(column any) error {
 func (l jsonList) Value() (driver.Value, error) {
 	text, err := json.Marshal(*l.of)
 	return string(text), err
+}
+
+func orNull[T comparable](value T) any {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return value
+}
+
+// statements prepares each query once in a transaction, which closes them.
+// They take no context: watching one costs as much as a small insert.
+type statements struct {
+	tx       *sql.Tx
+	prepared map[string]*sql.Stmt
+}
+
+func prepareIn(tx *sql.Tx) statements { return statements{tx, map[string]*sql.Stmt{}} }
+
+func (s statements) exec(query string, args ...any) (lastID int64, err error) {
+	stmt := s.prepared[query]
+	if stmt == nil {
+		if stmt, err = s.tx.Prepare(query); err != nil {
+			return 0, err
+		}
+		s.prepared[query] = stmt
+	}
+	result, err := stmt.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -80,7 +79,7 @@ func tidyTokenName(name string) string { return norm.NFC.String(strings.TrimSpac
 
 // Tokens returns every token, revoked ones too, oldest first.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, t *Token) error {
-		return rows.Scan(&t.ID, &t.Name, jsonList{&t.Grants}, unixMilli{&t.CreatedAt}, unixMilli{&t.LastUsedAt}, unixMilli{&t.RevokedAt})
+	return readAll(ctx, s, func(t *Token) []any {
+		return []any{&t.ID, &t.Name, jsonList{&t.Grants}, unixMilli{&t.CreatedAt}, unixMilli{&t.LastUsedAt}, unixMilli{&t.RevokedAt}}
 	}, `SELECT id, name, grants, created_at, last_used_at, revoked_at FROM tokens ORDER BY id`)
 }

@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"maps"
 	"math"
+	"slices"
+	"strconv"
 	"time"
 )
 
@@ -47,8 +49,8 @@ type Count struct {
 
 // UsageCounts sums a dimension over a period, largest first.
 func (s *Store) UsageCounts(ctx context.Context, p Period, dimension Dimension) ([]Count, error) {
-	scan := func(rows *sql.Rows, c *Count) error { return rows.Scan(&c.Name, &c.Detail, &c.N) }
-	return readAll(ctx, s, scan, `SELECT name, detail, sum(count) FROM usage_count
+	columns := func(c *Count) []any { return []any{&c.Name, &c.Detail, &c.N} }
+	return readAll(ctx, s, columns, `SELECT name, detail, sum(count) FROM usage_count
 		WHERE span = ? AND dimension = ? AND bucket >= ? GROUP BY name, detail ORDER BY 3 DESC, name, detail`,
 		p.span, dimension, p.since)
 }
@@ -59,8 +61,8 @@ func (s *Store) UsageTimeline(ctx context.Context, p Period) ([][]Count, error) 
 		bucket int
 		Count
 	}
-	scan := func(rows *sql.Rows, c *bucketCount) error { return rows.Scan(&c.bucket, &c.Name, &c.Detail, &c.N) }
-	counts, err := readAll(ctx, s, scan, `SELECT (bucket - ?3) / ?4, name, detail, count FROM usage_count
+	columns := func(c *bucketCount) []any { return []any{&c.bucket, &c.Name, &c.Detail, &c.N} }
+	counts, err := readAll(ctx, s, columns, `SELECT (bucket - ?3) / ?4, name, detail, count FROM usage_count
 		WHERE span = ?1 AND dimension = ?2 AND bucket >= ?3 AND bucket < ?3 + ?4 * ?5`,
 		p.span, ByOutcome, p.since, p.span.millis(), p.buckets)
 	timeline := make([][]Count, p.buckets)
@@ -72,49 +74,45 @@ func (s *Store) UsageTimeline(ctx context.Context, p Period) ([][]Count, error) 
 
 // Latency describes the total time of one tool's external calls, to within 9%.
 type Latency struct {
-	Tool          string
 	Calls         int64
 	P50, P95, P99 time.Duration
 }
 
 // UsageLatencies returns the percentiles of all tools together, and of each by name.
 func (s *Store) UsageLatencies(ctx context.Context, p Period) (all Latency, byTool map[string]Latency, err error) {
-	scan := func(rows *sql.Rows, c *latencyCount) error { return rows.Scan(&c.tool, &c.bin, &c.n) }
-	together, err := readAll(ctx, s, scan, `SELECT name, CAST(detail AS INTEGER), sum(count) FROM usage_count
-		WHERE span = ? AND dimension = ? AND bucket >= ? GROUP BY 2, 1 ORDER BY 2, 1`, p.span, byLatency, p.since)
-	apart := map[string]histogram{}
-	for _, c := range together {
-		apart[c.tool] = append(apart[c.tool], c)
+	counts, err := s.UsageCounts(ctx, p, byLatency)
+	together, apart := histogram{}, map[string]histogram{}
+	for _, c := range counts {
+		if apart[c.Name] == nil {
+			apart[c.Name] = histogram{}
+		}
+		bin, _ := strconv.Atoi(c.Detail)
+		together[bin] += c.N
+		apart[c.Name][bin] += c.N
 	}
 	byTool = make(map[string]Latency, len(apart))
 	for tool, bins := range apart {
-		byTool[tool] = bins.latency(tool)
+		byTool[tool] = bins.latency()
 	}
-	return histogram(together).latency(""), byTool, err
+	return together.latency(), byTool, err
 }
 
-type latencyCount struct {
-	tool string
-	bin  int
-	n    int64
-}
+// A histogram counts calls by latencyBin.
+type histogram map[int]int64
 
-// A histogram is in order of bin.
-type histogram []latencyCount
-
-func (h histogram) latency(tool string) Latency {
+func (h histogram) latency() Latency {
 	var calls int64
-	for _, c := range h {
-		calls += c.n
+	for _, n := range h {
+		calls += n
 	}
 	percentile := func(share float64) time.Duration {
 		rank := int64(math.Ceil(share * float64(calls)))
-		for _, c := range h {
-			if rank -= c.n; rank <= 0 {
-				return binLatency(c.bin)
+		for _, bin := range slices.Sorted(maps.Keys(h)) {
+			if rank -= h[bin]; rank <= 0 {
+				return binLatency(bin)
 			}
 		}
 		return 0
 	}
-	return Latency{tool, calls, percentile(0.50), percentile(0.95), percentile(0.99)}
+	return Latency{calls, percentile(0.50), percentile(0.95), percentile(0.99)}
 }

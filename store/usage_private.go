@@ -25,8 +25,8 @@ const privateCalls = `FROM call_log INDEXED BY call_log_private
 // PrivateCalls returns up to limit of a period's private calls, newest first, after skipping offset.
 // containing selects those that have it in any of their texts, in either case.
 func (s *Store) PrivateCalls(ctx context.Context, p Period, containing string, offset, limit int) ([]PrivateCall, error) {
-	return readAll(ctx, s, func(rows *sql.Rows, c *PrivateCall) error {
-		return rows.Scan(unixMilli{&c.At}, &c.Tool, &c.Outcome, &c.Workspace, &c.Subject, &c.Query, &c.Also, &c.Answer)
+	return readAll(ctx, s, func(c *PrivateCall) []any {
+		return []any{unixMilli{&c.At}, &c.Tool, &c.Outcome, &c.Workspace, &c.Subject, &c.Query, &c.Also, &c.Answer}
 	}, `SELECT started_at, tool_name, outcome, coalesce(workspace, ''), coalesce(subject, ''), coalesce(query_text, ''),
 		coalesce(also_text, ''), coalesce(response_text, '') `+privateCalls+` ORDER BY started_at DESC LIMIT ?3 OFFSET ?4`,
 		p.since, globContaining(containing), limit, offset)

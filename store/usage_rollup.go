@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"maps"
 	"math"
 	"slices"
@@ -82,9 +81,7 @@ type series struct {
 
 // A rollup sums one batch in memory, so that the database gets one write per
 // distinct label and not one per request.
-type rollup struct {
-	hours map[int64]hourSums
-}
+type rollup map[int64]hourSums
 
 type hourSums map[Dimension]map[label]int64
 
@@ -92,17 +89,15 @@ func (h hourSums) add(dimension Dimension, name, detail string, n int64) {
 	h[dimension][label{name, detail}] += n
 }
 
-func newRollup() *rollup { return &rollup{hours: map[int64]hourSums{}} }
-
-func (r *rollup) hour(unixMilli int64) hourSums {
+func (r rollup) hour(unixMilli int64) hourSums {
 	bucket := hourly.bucket(unixMilli)
-	sums := r.hours[bucket]
+	sums := r[bucket]
 	if sums == nil {
 		sums = hourSums{}
 		for _, dimension := range dimensions {
 			sums[dimension] = map[label]int64{}
 		}
-		r.hours[bucket] = sums
+		r[bucket] = sums
 	}
 	return sums
 }
@@ -120,13 +115,13 @@ func (h hourSums) addKind(kind CallKind, n int64) {
 	}
 }
 
-func (r *rollup) addFolded(hour CallHour, n int64) {
+func (r rollup) addFolded(hour CallHour, n int64) {
 	sums := r.hour(hour.Hour)
 	sums.addKind(hour.CallKind, n)
 	sums.add(ByFolded, hour.Traffic, hour.Surface, n)
 }
 
-func (r *rollup) addCall(c *Call) {
+func (r rollup) addCall(c *Call) {
 	sums := r.hour(c.StartedAt.UnixMilli())
 	sums.addKind(c.CallKind, 1)
 	sums.add(ByBudget, c.Budget, "", int64(c.Cost()))
@@ -157,8 +152,8 @@ func (h hourSums) addExternal(c *Call) {
 	}
 }
 
-func (r *rollup) save(db statements) error {
-	for hour, sums := range r.hours {
+func (r rollup) save(db statements) error {
+	for hour, sums := range r {
 		for dimension, counts := range sums {
 			for _, span := range spans {
 				if err := (series{span, dimension, span.bucket(hour)}).add(db, counts); err != nil {
@@ -188,7 +183,7 @@ func (s series) add(db statements, counts map[label]int64) (err error) {
 
 // fit gives the places left in the bucket to the commonest new labels.
 func (s series) fit(db statements, counts map[label]int64) (map[label]int64, error) {
-	labels, err := queryAll(context.Background(), db.tx, func(rows *sql.Rows, l *label) error { return rows.Scan(&l.name, &l.detail) },
+	labels, err := queryAll(context.Background(), db.tx, func(l *label) []any { return []any{&l.name, &l.detail} },
 		`SELECT name, detail FROM usage_count WHERE span = ? AND dimension = ? AND bucket = ?`, s.span, s.dimension, s.bucket)
 	if err != nil {
 		return nil, err

@@ -3,8 +3,6 @@ package ui
 import (
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"net/http"
 	"strings"
@@ -153,8 +151,4 @@ func (h *Handler) bindBrowser(req *request) string {
 }
 
 // formProof shows that this browser was shown this very request.
-func formProof(binding, query string) string {
-	mac := hmac.New(sha256.New, []byte(binding))
-	mac.Write([]byte(query))
-	return hex.EncodeToString(mac.Sum(nil))
-}
+func formProof(binding, query string) string { return store.Sign([]byte(binding), query) }

@@ -1,12 +1,9 @@
 package telemetry
 
 import (
-	"net/http"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/patternd/patternd/app/mcp"
 	"github.com/patternd/patternd/store"
@@ -54,8 +51,4 @@ func (m *metrics) observe(o *mcp.Observation, kind store.CallKind) {
 	}
 	m.requests.WithLabelValues(kind.Surface, kind.Traffic, kind.Stage, kind.Outcome, tool).Inc()
 	m.latency.WithLabelValues(kind.Surface, tool).Observe(o.Total.Seconds())
-}
-
-func (m *metrics) handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }

@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/patternd/patternd/app/mcp"
 	"github.com/patternd/patternd/store"
@@ -62,15 +61,4 @@ func (m *rowMaker) addKeys(q *store.Question, o *mcp.Observation, isGap bool) st
 		q.WordKeys = wordKeys(m.wordCipher, caller, wording)
 	}
 	return wording.Question
-}
-
-// lines is the line of each text that has one.
-func (s scrubber) lines(texts []string, limit int) string {
-	var kept []string
-	for _, raw := range texts {
-		if line := s.line(raw, limit); line != "" {
-			kept = append(kept, line)
-		}
-	}
-	return strings.Join(kept, "\n")
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/patternd/patternd/app/mcp"
 	"github.com/patternd/patternd/store"
 )
@@ -44,46 +46,35 @@ type Recorder struct {
 	budget  *budget
 	queue   *queue
 	metrics *metrics
-
-	jobs  sync.WaitGroup
-	close func() error
+	close   func() error
 }
 
 // Start begins recording to st, and runs retention now and once a day.
 func Start(st *store.Store, cfg Config) (*Recorder, error) {
-	ctx, stop := context.WithCancel(context.Background())
-	r, err := newRecorder(ctx, st, cfg)
+	now := time.Now()
+	spent, err := st.UsageCounts(context.Background(), store.LastDays(now, 1), store.ByBudget)
 	if err != nil {
-		stop()
 		return nil, fmt.Errorf("start telemetry: %w", err)
 	}
-	w := &writer{store: st, queue: r.queue, metrics: r.metrics}
-	r.jobs.Go(func() { w.run(ctx) })
-	r.jobs.Go(func() { runRetention(ctx, st) })
-	r.close = sync.OnceValue(func() error {
-		stop()
-		r.jobs.Wait()
-		return w.finish()
-	})
-	return r, nil
-}
-
-func newRecorder(ctx context.Context, st *store.Store, cfg Config) (*Recorder, error) {
-	wordCipher, err := aes.NewCipher(st.Secret("word_keys"))
-	if err != nil {
-		return nil, err
-	}
-	now := time.Now()
-	spent, err := st.UsageCounts(ctx, store.LastDays(now, 1), store.ByBudget)
-	if err != nil {
-		return nil, err
-	}
-	return &Recorder{
+	wordCipher, _ := aes.NewCipher(st.Secret("word_keys")) // only a key of another length fails
+	r := &Recorder{
 		rows:    newRowMaker(cfg, st.Secret("asker_key"), wordCipher),
 		budget:  newBudget(cfg.DailyRows, now, spent),
 		queue:   newQueue(),
 		metrics: newMetrics(),
-	}, nil
+	}
+	w := &writer{store: st, queue: r.queue, metrics: r.metrics}
+
+	ctx, stop := context.WithCancel(context.Background())
+	var jobs sync.WaitGroup
+	jobs.Go(func() { w.run(ctx) })
+	jobs.Go(func() { runRetention(ctx, st) })
+	r.close = sync.OnceValue(func() error {
+		stop()
+		jobs.Wait()
+		return w.finish()
+	})
+	return r, nil
 }
 
 // Observe records one request. It never waits for the database.
@@ -124,4 +115,6 @@ func (r *Recorder) Flush() {
 func (r *Recorder) Close() error { return r.close() }
 
 // Metrics serves the Prometheus text format. It checks no credentials.
-func (r *Recorder) Metrics() http.Handler { return r.metrics.handler() }
+func (r *Recorder) Metrics() http.Handler {
+	return promhttp.HandlerFor(r.metrics.registry, promhttp.HandlerOpts{})
+}

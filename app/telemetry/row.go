@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"crypto/cipher"
-	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
 	"strings"
@@ -40,8 +39,7 @@ func newRowMaker(cfg Config, secret []byte, wordCipher cipher.Block) *rowMaker {
 		registryVersion: cfg.RegistryVersion,
 	}
 	if cfg.SelfToken != "" {
-		digest := sha256.Sum256([]byte(cfg.SelfToken))
-		m.selfDigest = digest[:]
+		m.selfDigest = store.Digest(cfg.SelfToken)
 	}
 	if cfg.Salt != "" {
 		m.salted = newSigner([]byte(cfg.Salt))
@@ -77,11 +75,7 @@ func (m *rowMaker) classify(o *mcp.Observation, client *family) store.CallKind {
 }
 
 func (m *rowMaker) isSelf(token string) bool {
-	if token == "" {
-		return false
-	}
-	digest := sha256.Sum256([]byte(token))
-	return subtle.ConstantTimeCompare(digest[:], m.selfDigest) == 1
+	return token != "" && subtle.ConstantTimeCompare(store.Digest(token), m.selfDigest) == 1
 }
 
 // call copies out of o: the row shares no memory with the request.

@@ -25,10 +25,7 @@ type scrubber struct{ known []string }
 
 // line is at most limit characters, with each run of white space made one space.
 func (s scrubber) line(raw string, limit int) string {
-	clean := s.scrub(strings.TrimSpace(raw), limit)
-	if strings.Contains(clean, "  ") || !isPrintableASCII(clean) {
-		clean = text.OneLine(clean)
-	}
+	clean := text.OneLine(s.scrub(strings.TrimSpace(raw), limit))
 	return strings.Clone(strings.TrimSpace(text.PrefixRunes(clean, limit)))
 }
 
@@ -108,4 +105,15 @@ func head(raw string, limit int) string {
 		return whole + secrets.Placeholder
 	}
 	return kept
+}
+
+// lines is the line of each text that has one.
+func (s scrubber) lines(texts []string, limit int) string {
+	var kept []string
+	for _, raw := range texts {
+		if line := s.line(raw, limit); line != "" {
+			kept = append(kept, line)
+		}
+	}
+	return strings.Join(kept, "\n")
 }

@@ -5,9 +5,6 @@ package demo
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -130,9 +127,7 @@ func (s *Service) addressKey(addr netip.Addr) string {
 	if !addr.IsValid() {
 		return ""
 	}
-	mac := hmac.New(sha256.New, s.store.Secret("demo-address"))
-	mac.Write([]byte(addr.Unmap().WithZone("").String()))
-	return hex.EncodeToString(mac.Sum(nil)[:16])
+	return store.Sign(s.store.Secret("demo-address"), addr.Unmap().WithZone("").String())[:32]
 }
 
 // update applies edit to the current state. When another writer gets in between

@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/patternd/patternd/store"
 	"github.com/patternd/patternd/tools"
 	"github.com/patternd/patternd/tools/wire"
@@ -114,11 +112,7 @@ func newTool[T any](name string, annotations tools.Annotations, example, descrip
 		if err != nil {
 			return fail(diagnose(ctx, name, err))
 		}
-		text, err := json.Marshal(answer)
-		if err != nil {
-			return fail(diagnose(ctx, name, err))
-		}
-		return tools.Answer(tools.NewText(string(text)))
+		return tools.Answer(tools.NewText(string(wire.Encode(answer))))
 	}
 	return tools.Tool{Name: name, Description: description, InputSchema: params.Schema(), Annotations: annotations, Handler: handler}
 }

@@ -11,6 +11,7 @@ func isLetter(c byte) bool       { return isLower(c | 0x20) }
 func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
 func isAlphanumeric(c byte) bool { return isLetter(c) || isDigit(c) }
 func isHex(c byte) bool          { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isHexOrDash(c byte) bool    { return isHex(c) || c == '-' }
 func isKeyID(c byte) bool        { return isDigit(c) || isUpper(c) }
 func isURLSafe(c byte) bool      { return isAlphanumeric(c) || c == '-' || c == '_' }
 func isDotted(c byte) bool       { return isURLSafe(c) || c == '.' }
@@ -47,6 +48,8 @@ func skip(text string, i int, accept func(byte) bool) int {
 	}
 	return i
 }
+
+func consistsOf(text string, accept func(byte) bool) bool { return skip(text, 0, accept) == len(text) }
 
 // skipBack returns the start of the run of at most limit accepted bytes that ends before i.
 func skipBack(text string, i, limit int, accept func(byte) bool) int {

@@ -51,7 +51,7 @@ func MaskArgs(args []string, known ...string) (masked, found []string) {
 	masked = make([]string, len(args))
 	for i, arg := range args {
 		flag := ""
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && skip(args[i-1], 0, isDotted) == len(args[i-1]) {
+		if i > 0 && strings.HasPrefix(args[i-1], "-") && consistsOf(args[i-1], isDotted) {
 			flag = args[i-1] + " "
 		}
 		f := finder{strictness: Config, text: flag + arg, arguments: []int{0, len(flag)}}
@@ -162,7 +162,7 @@ func (f *finder) known(value string) {
 			end++
 		}
 		// A password such as "test" is masked as a word, and not inside "latest".
-		isWord := len(value) <= 8 && skip(value, 0, isLetter) == len(value)
+		isWord := len(value) <= 8 && consistsOf(value, isLetter)
 		if !isWord || (startsWord(f.text, start) || byteAt(f.text, start-2) == '-') && !isLetter(byteAt(f.text, end)) {
 			f.add(start, end)
 		}

@@ -193,14 +193,14 @@ func (f *finder) unlabelled() {
 			return
 		}
 		text := f.text[:start+len(run)]
-		eachRun(text, start, 32, func(c byte) bool { return isHex(c) || c == '-' }, func(start int, hex string) {
+		eachRun(text, start, 32, isHexOrDash, func(start int, hex string) {
 			if len(hex)-strings.Count(hex, "-") >= 32 {
 				f.add(start, start+len(hex))
 			}
 		})
 		for _, alphabet := range []func(byte) bool{isURLSafe, isAlphanumeric} {
 			eachRun(text, start, 20, alphabet, func(start int, part string) {
-				if isGenerated(part) || hasRun(part, len(part)) && isOneCase(part) && digitGroups(part) >= 2 {
+				if isGenerated(part) || consistsOf(part, isAlphanumeric) && isOneCase(part) && digitGroups(part) >= 2 {
 					f.add(start, start+len(part))
 				}
 			})

@@ -24,7 +24,7 @@ var (
 
 // isStandIn reports whether value only stands where a credential will.
 func isStandIn(value string) bool {
-	return skip(value, 0, isLetter) == len(value) && slices.Contains(syntaxWords, strings.ToLower(value)) ||
+	return consistsOf(value, isLetter) && slices.Contains(syntaxWords, strings.ToLower(value)) ||
 		(!isAlphanumeric(byteAt(value, 0)) || value[0]|0x20 == 'x') && placeholder().MatchString(value) ||
 		strings.ContainsAny(value, "{}(") && template().MatchString(value)
 }
@@ -47,7 +47,7 @@ func (f *finder) judge(n name, at int, value string, b binding) bool {
 		at, value = at+len(variable)+len(":-"), strings.TrimSuffix(fallback, "}")
 	}
 	after := byteAt(f.text, at+len(value))
-	secret := len(value) >= 16 && !strings.Contains(value, " ") && isRandom(value) && (n.kind > keyName || skip(value, 0, isToken) == len(value) && (len(value) >= 20 || !isOneCase(value)))
+	secret := len(value) >= 16 && !strings.Contains(value, " ") && isRandom(value) && (n.kind > keyName || consistsOf(value, isToken) && (len(value) >= 20 || !isOneCase(value)))
 	if f.strictness == Files {
 		secret = (secret || isChosen(n, value, b, after) || f.isPlainPassword(n, at, value, b)) && !example().MatchString(value) && !location().MatchString(value)
 	} else {
@@ -66,7 +66,7 @@ func isChosen(n name, value string, b binding, after byte) bool {
 		return false
 	}
 	digits, symbols := oddities(value)
-	identifier := skip(value, 0, isDotted) == len(value)
+	identifier := consistsOf(value, isDotted)
 	// An environment variable's value is never a variable, unless code sets it.
 	environment := n.isSetting() && n.text[0] != '-' && (b >= tight || b == loose && isSpace(after) && after != ' ')
 	switch {
@@ -85,7 +85,7 @@ func isChosen(n name, value string, b binding, after byte) bool {
 	}
 	// What is left is words, which in code are more often a name or a label.
 	if environment {
-		return b == tight && !strings.Contains(value, "_") || n.kind == passwordName && (!IsSecretName(value) || skip(value, 0, isLower) == len(value))
+		return b == tight && !strings.Contains(value, "_") || n.kind == passwordName && (!IsSecretName(value) || consistsOf(value, isLower))
 	}
 	return len(value) >= 12 && isLower(value[0]) && !IsSecretName(value) && n.prefix == "" && (b == literal || strings.Contains(value, "-")) && !strings.Contains(value, ".")
 }
@@ -100,7 +100,7 @@ func (f *finder) isPlainPassword(n name, at int, value string, b binding) bool {
 	if strings.Contains(value, " ") {
 		return b == literal && !label && (n.isSetting() && n.text[0] != '-' || strings.Contains(strings.ToLower(n.text), "phrase"))
 	}
-	if skip(value, 0, isLower) < len(value) || IsSecretName(value) {
+	if !consistsOf(value, isLower) || IsSecretName(value) {
 		return false
 	}
 	if b == literal {
@@ -129,10 +129,10 @@ func (f *finder) mayBeSecret(n name, value string, b binding, after byte) bool {
 	case n.isSetting():
 		return odd || f.strictness == Config && len(n.text) > 1 && n.text[0] == '-'
 	case n.text == "Bearer":
-		return len(value) >= 12 && skip(value, 0, isLetter) < len(value) || digits >= 3
+		return len(value) >= 12 && !consistsOf(value, isLetter) || digits >= 3
 	}
-	return odd && (digits > 0 && symbols > 0 || digits >= 3 && len(value) >= 8 && skip(value, 0, isAlphanumeric) == len(value) ||
-		n.kind == passwordName && digits > 0 && skip(value, 0, isAlphanumeric) == len(value) && isLetter(value[0]))
+	return odd && (digits > 0 && symbols > 0 || digits >= 3 && len(value) >= 8 && consistsOf(value, isAlphanumeric) ||
+		n.kind == passwordName && digits > 0 && consistsOf(value, isAlphanumeric) && isLetter(value[0]))
 }
 
 // oddities counts what people add to a word to make it a password. A number or a term has none.
@@ -157,8 +157,8 @@ func oddities(value string) (digits, symbols int) {
 
 // isRandom is isGenerated for a value that something already marks as a secret.
 func isRandom(value string) bool {
-	return isGenerated(value) || digitGroups(value) >= 3 && skip(value, 0, func(c byte) bool { return isHex(c) || c == '-' }) == len(value) && len(value) >= 32 ||
-		digitGroups(value) >= 4 && skip(value, 0, isAlphanumeric) == len(value)
+	return isGenerated(value) || digitGroups(value) >= 3 && consistsOf(value, isHexOrDash) && len(value) >= 32 ||
+		digitGroups(value) >= 4 && consistsOf(value, isAlphanumeric)
 }
 
 // isGenerated asks for less noise from text that has other marks of base64.
@@ -198,7 +198,7 @@ func lettersInWords(part string) (letters int) {
 }
 
 func isOneCase(part string) bool {
-	return skip(part, 0, isKeyID) == len(part) || skip(part, 0, func(c byte) bool { return !isUpper(c) }) == len(part)
+	return consistsOf(part, isKeyID) || consistsOf(part, func(c byte) bool { return !isUpper(c) })
 }
 
 func digitGroups(text string) (groups int) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"net/netip"
 	"runtime/debug"
@@ -14,6 +12,8 @@ import (
 
 	"github.com/ulule/limiter/v3"
 	"github.com/ulule/limiter/v3/drivers/store/memory"
+
+	"github.com/patternd/patternd/store"
 )
 
 const (
@@ -102,9 +102,7 @@ func isBrowserMark(mark, passwordHash string) bool {
 }
 
 func browserMark(id, passwordHash string) string {
-	mac := hmac.New(sha256.New, []byte(passwordHash))
-	mac.Write([]byte(id))
-	return id + "." + hex.EncodeToString(mac.Sum(nil))
+	return id + "." + store.Sign([]byte(passwordHash), id)
 }
 
 // A lane runs one slow hash at a time, which bounds their memory and CPU.
