@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"strconv"
-
 	"github.com/patternd/patternd/store"
 )
 
@@ -23,35 +21,26 @@ type installedCall struct {
 }
 
 // callsPage shows who has called which installed tool.
-func (h *Handler) callsPage(req *request) {
-	var only store.HolderID
-	only.Token, _ = strconv.ParseInt(req.query("token"), 10, 64)
-	only.Person, _ = strconv.ParseInt(req.query("person"), 10, 64)
-	view, err := h.listCalls(req, only)
+func (h *Handler) callsPage(req *request) error {
+	only := store.HolderID{Token: number(req.query("token")), Person: number(req.query("person"))}
+	owners, err := h.owners(req.ctx())
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
-	h.render(req, page{Name: "calls", Data: view})
-}
-
-func (h *Handler) listCalls(req *request, only store.HolderID) (callsView, error) {
-	ctx := req.r.Context()
-	view := callsView{Off: h.cfg.DailyRows == 0, Days: int(store.RowRetention.Hours() / 24)}
-	owners, err := h.owners(ctx)
+	total, err := h.cfg.Store.CountInstalledCalls(req.ctx(), only)
 	if err != nil {
-		return view, err
+		return err
 	}
-	total, err := h.cfg.Store.CountInstalledCalls(ctx, only)
+	view := callsView{Only: owners[only], Off: h.cfg.DailyRows == 0, Days: int(store.RowRetention.Hours() / 24)}
+	view.Pager = newPager(h, req, total, callerQuery(only)...)
+	calls, err := h.cfg.Store.InstalledCalls(req.ctx(), only, view.Pager.First-1, pageSize)
 	if err != nil {
-		return view, err
+		return err
 	}
-	view.Only, view.Pager = owners[only], newPager(h, req, total, callerQuery(only)...)
-	calls, err := h.cfg.Store.InstalledCalls(ctx, only, view.Pager.First-1, pageSize)
 	for _, call := range calls {
 		view.Calls = append(view.Calls, installedCall{call, owners[call.Caller], h.link(req.locale, callsPath, callerQuery(call.Caller)...)})
 	}
-	return view, err
+	return h.render(req, page{Name: "calls", Data: view})
 }
 
 func callerQuery(caller store.HolderID) []any {

@@ -20,20 +20,20 @@ const (
 )
 
 type cardView struct {
-	reading
-	Card          *library.Card
-	Lead          string
-	TitleAnchor   string        // of the heading that the title stands for
-	HTML          template.HTML // the body
-	Cut           bool          // the body is too long to show whole
-	Sources       []refGroup
-	Faults        string // in its file, if the text is the last good one
-	Unread        error  // why its source is out of date
-	Names         []nameView
-	Gone          []mention.Mention
-	Needs, UsedBy []*library.Card
-	UsedByTotal   int
-	Answer        string // what an agent receives
+	libraryRequest
+	Card        *library.Card
+	Lead        string
+	TitleAnchor string        // of the heading that the title stands for
+	HTML        template.HTML // the body
+	Cut         bool          // the body is too long to show whole
+	Sources     []refGroup
+	Faults      string // in its file, if the text is the last good one
+	Unread      error  // why its source is out of date
+	Names       []nameView
+	Gone        []mention.Mention
+	Needs       []*library.Card
+	UsedBy      shortList[*library.Card]
+	Answer      string // what an agent receives
 }
 
 type refGroup struct {
@@ -59,16 +59,15 @@ type numberedLine struct {
 	Marked bool
 }
 
-func (h *Handler) cardPage(req *request) {
+func (h *Handler) cardPage(req *request) error {
 	r := h.read(req)
 	lib := r.Library
 	card, ok := lib.Card(req.params.ByName("id"))
 	if !ok {
-		h.problem(req, http.StatusNotFound, "missing")
-		return
+		return h.problem(req, http.StatusNotFound, "missing")
 	}
 	view := cardView{
-		reading: r, Card: card, Lead: card.Summary,
+		libraryRequest: r, Card: card, Lead: card.Summary,
 		Sources: sourcesOf(lib, card),
 		Answer:  h.agentAnswer(req, "get_pattern", map[string]string{"id": card.ID}),
 	}
@@ -80,9 +79,8 @@ func (h *Handler) cardPage(req *request) {
 	}
 	graph := newCardGraph(lib)
 	self := slices.Index(lib.Cards, card)
-	view.UsedByTotal = len(graph.usedBy[self])
-	view.Needs, view.UsedBy = graph.pick(graph.needs[self]), graph.pick(graph.usedBy[self][:min(view.UsedByTotal, maxRelated)])
-	h.render(req, page{Name: "card", Data: view, Title: card.Title, Back: r.link(libraryPath)})
+	view.Needs, view.UsedBy = graph.pick(graph.needs[self]), shorten(graph.pick(graph.usedBy[self]), maxRelated)
+	return h.render(req, page{Name: "card", Data: view, Title: card.Title, Back: r.link(libraryPath)})
 }
 
 func (view *cardView) showFaults() {
@@ -98,7 +96,7 @@ func (view *cardView) showFaults() {
 }
 
 // showBody leaves out what the page would say twice: a heading that is the title, and a summary that is how the text starts.
-func (view *cardView) showBody(quoted map[string]quotedName) {
+func (view *cardView) showBody(quoted map[string]string) {
 	card := view.Card
 	body := view.Library.Documents(card)[0]
 	nodes := body.File.Outline().Nodes(body.Range)

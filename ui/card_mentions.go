@@ -18,14 +18,14 @@ type nameView struct {
 }
 
 // showMentions lists what the card's quotes name, and returns where each leads.
-func (view *cardView) showMentions() map[string]quotedName {
-	quoted := map[string]quotedName{}
+func (view *cardView) showMentions() map[string]string {
+	quoted := map[string]string{}
 	for _, m := range view.Card.Mentions {
 		if _, seen := quoted[m.Text]; seen {
 			continue
 		}
 		if m.Gone {
-			quoted[m.Text], view.Gone = quotedName{}, append(view.Gone, m)
+			quoted[m.Text], view.Gone = "", append(view.Gone, m)
 			continue
 		}
 		refs := []library.Ref{{Path: m.Path, Anchor: m.Symbol}}
@@ -35,9 +35,9 @@ func (view *cardView) showMentions() map[string]quotedName {
 			}
 			view.Names = append(view.Names, nameView{m.Text, refs[0], refs[1:]})
 		}
-		quoted[m.Text] = quotedName{href: view.url(library.Destination{Path: refs[0].Path, Anchor: refs[0].Anchor})}
+		quoted[m.Text] = view.url(library.Destination{Path: refs[0].Path, Anchor: refs[0].Anchor})
 		if m.Symbol == "" { // a file, which may be a card
-			quoted[m.Text] = quotedName{href: view.RefURL(refs[0])}
+			quoted[m.Text] = view.RefURL(refs[0])
 		}
 	}
 	return quoted

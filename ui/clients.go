@@ -2,9 +2,7 @@ package ui
 
 import (
 	"context"
-	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/patternd/patternd/store"
@@ -63,7 +61,7 @@ func (h *Handler) owners(ctx context.Context) (map[store.HolderID]owner, error) 
 // connectedClients lists the connections that the page at path may end: on a
 // colleague's own page theirs, and otherwise all.
 func (h *Handler) connectedClients(req *request, path string) ([]connectedClient, error) {
-	connections, err := h.cfg.Store.Connections(req.r.Context(), time.Now())
+	connections, err := h.cfg.Store.Connections(req.ctx(), time.Now())
 	var clients []connectedClient
 	for _, c := range connections {
 		if path != ownPath || c.Holder == req.colleague.ID {
@@ -74,49 +72,46 @@ func (h *Handler) connectedClients(req *request, path string) ([]connectedClient
 	return clients, err
 }
 
-func (h *Handler) clientsPage(req *request) {
+func (h *Handler) clientsPage(req *request) error {
 	clients, err := h.connectedClients(req, clientsPath)
-	var owners map[store.HolderID]owner
-	if err == nil {
-		owners, err = h.owners(req.r.Context())
-	}
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
+	}
+	owners, err := h.owners(req.ctx())
+	if err != nil {
+		return err
 	}
 	var view clientsView
 	view.Clients, view.Pager = paginate(h, req, clients)
 	for i, client := range view.Clients {
 		view.Clients[i].Owner = owners[client.Holder]
 	}
-	h.render(req, page{Name: "clients", Data: view})
+	return h.render(req, page{Name: "clients", Data: view})
 }
 
-func (h *Handler) ownPage(req *request) {
+func (h *Handler) ownPage(req *request) error {
 	view := ownView{Colleague: req.colleague, URL: h.surfaceURL("team")}
 	var err error
 	if view.Setups, err = setupsFor(connect.Target{Surface: "team", URL: view.URL, SignIn: true}); err == nil {
 		view.Clients, err = h.connectedClients(req, ownPath)
 	}
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
-	h.render(req, page{Name: "me", Data: view})
+	return h.render(req, page{Name: "me", Data: view})
 }
 
 // endClient serves the form of the page at path. A client that is gone already
 // is as good as ended.
-func (h *Handler) endClient(path string) func(*request) {
-	return func(req *request) {
+func (h *Handler) endClient(path string) pageFunc {
+	return func(req *request) error {
 		clients, err := h.connectedClients(req, path)
-		if i := slices.IndexFunc(clients, func(c connectedClient) bool { return strconv.FormatInt(c.ID, 10) == req.query("client") }); i >= 0 {
-			err = h.cfg.Store.EndConnection(req.r.Context(), clients[i].Holder, clients[i].ID)
+		if i := slices.IndexFunc(clients, func(c connectedClient) bool { return c.ID == number(req.query("client")) }); i >= 0 {
+			err = h.cfg.Store.EndConnection(req.ctx(), clients[i].Holder, clients[i].ID)
 		}
 		if err != nil {
-			h.fail(req, err)
-			return
+			return err
 		}
-		http.Redirect(req.w, req.r, h.link(req.locale, path)+"#clients", http.StatusSeeOther)
+		return req.seeOther(h.link(req.locale, path) + "#clients")
 	}
 }

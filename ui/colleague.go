@@ -43,7 +43,7 @@ func (h *Handler) colleagueOf(r *http.Request) (*store.Holder, error) {
 // admitColleague signs the browser in as holder, in place of whoever it was.
 func (h *Handler) admitColleague(req *request, holder store.HolderID) error {
 	now := time.Now()
-	session, err := h.cfg.Store.CreateColleagueSession(req.r.Context(), holder, now, now.Add(auth.SessionLifetime))
+	session, err := h.cfg.Store.CreateColleagueSession(req.ctx(), holder, now, now.Add(auth.SessionLifetime))
 	if err == nil {
 		err = h.endColleagueSession(req)
 	}
@@ -59,7 +59,7 @@ func (h *Handler) admitColleague(req *request, holder store.HolderID) error {
 
 func (h *Handler) endColleagueSession(req *request) error {
 	if session := h.cookie(req.r, colleagueCookie); session != "" {
-		return h.cfg.Store.DeleteColleagueSession(req.r.Context(), session)
+		return h.cfg.Store.DeleteColleagueSession(req.ctx(), session)
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func (h *Handler) signInWithToken(req *request) (store.HolderID, error) {
 	if h.cfg.Company != nil {
 		return store.HolderID{}, store.ErrNoHolder
 	}
-	holder, err := h.cfg.Store.HolderOfToken(req.r.Context(), strings.TrimSpace(req.r.PostForm.Get("token")))
+	holder, err := h.cfg.Store.HolderOfToken(req.ctx(), strings.TrimSpace(req.field("token")))
 	if errors.Is(err, store.ErrNoHolder) {
 		slog.Warn("a wrong named token was given at sign-in")
 	} else if err == nil {
@@ -79,48 +79,23 @@ func (h *Handler) signInWithToken(req *request) (store.HolderID, error) {
 	return holder.ID, err
 }
 
-func (h *Handler) signInColleague(req *request) {
+func (h *Handler) signInColleague(req *request) error {
 	switch _, err := h.signInWithToken(req); {
 	case errors.Is(err, store.ErrNoHolder):
-		h.showLogin(req, http.StatusUnauthorized, passwordForm{TokenComplaint: "colleague.wrong_token"})
+		return h.showLogin(req, http.StatusUnauthorized, passwordForm{TokenComplaint: "colleague.wrong_token"})
 	case err != nil:
-		h.fail(req, err)
+		return err
 	default:
-		h.enter(req, libraryPath, ownPath)
+		return h.enter(req, libraryPath, ownPath)
 	}
 }
 
 // throttled puts a page that strangers can make work behind the rate limit.
-func (h *Handler) throttled(serve func(*request)) func(*request) {
-	return func(req *request) {
+func (h *Handler) throttled(serve pageFunc) pageFunc {
+	return func(req *request) error {
 		if h.cfg.OAuth.Throttle(req.w, req.r) {
-			h.problem(req, http.StatusTooManyRequests, "throttled")
-			return
+			return h.problem(req, http.StatusTooManyRequests, "throttled")
 		}
-		serve(req)
+		return serve(req)
 	}
-}
-
-// registerSignIn adds the pages on which colleagues sign in, and those about who has.
-func (h *Handler) registerSignIn(open, own, admin routes) {
-	open.get(signin.AuthorizePath, h.throttled(h.consentPage))
-	open.post(signin.AuthorizePath, h.throttled(h.answerConsent))
-	open.get("/login/colleague", h.signInPage)
-	open.post("/login/colleague", h.throttled(h.signInColleague))
-	open.post("/logout", h.throttled(h.signOut))
-	if h.cfg.Company != nil {
-		open.get(companyPath, h.throttled(func(req *request) { h.sendToCompany(req, "", wantsFreshSignIn(req)) }))
-		open.get(signin.CallbackPath, h.throttled(h.returnFromCompany))
-	}
-
-	own.get(ownPath, h.ownPage)
-	own.post(ownPath+"/end", h.endClient(ownPath))
-
-	admin.get(peoplePath, h.peoplePage)
-	admin.post(peoplePath+"/:id/grants", h.setPersonGrants)
-	admin.post(peoplePath+"/:id/block", h.blockPerson)
-	admin.post(peoplePath+"/:id/unblock", h.unblockPerson)
-	admin.get(clientsPath, h.clientsPage)
-	admin.post(clientsPath+"/end", h.endClient(clientsPath))
-	admin.get(callsPath, h.callsPage)
 }

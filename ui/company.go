@@ -65,22 +65,20 @@ func (h *Handler) companyHost() string {
 
 // sendToCompany comes after the consent, never before: the provider may sign
 // someone in without showing them anything.
-func (h *Handler) sendToCompany(req *request, consent string, afresh bool) {
+func (h *Handler) sendToCompany(req *request, consent string, afresh bool) error {
 	address, secrets, err := h.cfg.Company.Begin(req.r, afresh)
 	if err != nil {
-		h.refuseSignIn(req, err, consent)
-		return
+		return h.refuseSignIn(req, err, consent)
 	}
 	h.attempts.add(attempt{secrets, h.bindBrowser(req), req.locale, consent, time.Now()})
-	leaveFor(req, address)
+	return req.seeOther(address)
 }
 
-func (h *Handler) returnFromCompany(req *request) {
+func (h *Handler) returnFromCompany(req *request) error {
 	allowLeaving(req.w.Header())
 	began, ok := h.attempts.take(req.query("state"), h.binding(req))
 	if !ok {
-		h.problem(req, http.StatusBadRequest, "stale_signin")
-		return
+		return h.problem(req, http.StatusBadRequest, "stale_signin")
 	}
 	req.locale = began.locale
 	holder, err := h.cfg.Company.Finish(req.r, began.Attempt)
@@ -89,12 +87,9 @@ func (h *Handler) returnFromCompany(req *request) {
 	}
 	switch {
 	case err != nil:
-		h.refuseSignIn(req, err, began.consent)
+		return h.refuseSignIn(req, err, began.consent)
 	case began.consent == "":
-		h.enter(req, libraryPath, ownPath)
-	default:
-		if asked, ok := h.review(req, began.consent); ok {
-			h.approve(req, asked, holder)
-		}
+		return h.enter(req, libraryPath, ownPath)
 	}
+	return h.review(req, began.consent, func(asked signin.Request) error { return h.approve(req, asked, holder) })
 }

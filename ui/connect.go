@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/patternd/patternd/store"
 	"github.com/patternd/patternd/ui/connect"
@@ -36,17 +35,15 @@ type clientSetup struct {
 	Client, Title string
 }
 
-func (h *Handler) connectPage(req *request) {
-	id, _ := strconv.ParseInt(req.query("edit"), 10, 64)
-	h.showConnect(req, http.StatusOK, connectView{Edit: grantsForm{ID: id}})
+func (h *Handler) connectPage(req *request) error {
+	return h.showConnect(req, http.StatusOK, connectView{Edit: grantsForm{ID: number(req.query("edit"))}})
 }
 
 // showConnect completes view, which may hold a refused form, and shows it.
-func (h *Handler) showConnect(req *request, status int, view connectView) {
-	tokens, err := h.cfg.Store.Tokens(req.r.Context())
+func (h *Handler) showConnect(req *request, status int, view connectView) error {
+	tokens, err := h.cfg.Store.Tokens(req.ctx())
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	for _, token := range tokens {
 		if token.RevokedAt.IsZero() {
@@ -71,8 +68,7 @@ func (h *Handler) showConnect(req *request, status int, view connectView) {
 	view.SignIn = view.Chosen.Name == "team" && secret == "" && req.query("with") != "token"
 	view.Setups, err = setupsFor(connect.Target{Surface: view.Chosen.Name, URL: view.Chosen.URL, Token: secret, SignIn: view.SignIn})
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	hookServer := ""
 	if view.Chosen.Name == "team" {
@@ -82,7 +78,7 @@ func (h *Handler) showConnect(req *request, status int, view connectView) {
 		setup, _ := connect.Hooks(client, hookServer) // it knows each of HookClients
 		view.Hooks = append(view.Hooks, clientSetup{setup, "hook", client, connect.Title(client)})
 	}
-	h.render(req, page{Name: "connect", Data: view, Status: status})
+	return h.render(req, page{Name: "connect", Data: view, Status: status})
 }
 
 // setupsFor leaves out the clients that cannot use the target.

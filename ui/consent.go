@@ -26,13 +26,11 @@ type consentView struct {
 	Complaint     string // a message key
 }
 
-func (h *Handler) consentPage(req *request) {
-	if asked, ok := h.review(req, req.r.URL.RawQuery); ok {
-		h.showConsent(req, http.StatusOK, asked, "")
-	}
+func (h *Handler) consentPage(req *request) error {
+	return h.review(req, req.r.URL.RawQuery, func(asked signin.Request) error { return h.showConsent(req, http.StatusOK, asked, "") })
 }
 
-func (h *Handler) showConsent(req *request, status int, asked signin.Request, complaint string) {
+func (h *Handler) showConsent(req *request, status int, asked signin.Request, complaint string) error {
 	view := consentView{
 		Request: asked, ReturnsTo: signin.Destination(asked.RedirectURI), Loopback: signin.IsLoopback(asked.RedirectURI),
 		Colleague: req.colleague, Company: h.companyHost(),
@@ -42,69 +40,67 @@ func (h *Handler) showConsent(req *request, status int, asked signin.Request, co
 	if wantsFreshSignIn(req) {
 		view.Colleague, view.Decision = nil, "switch"
 	}
-	h.render(req, page{Name: "consent", Status: status, Data: view})
+	return h.render(req, page{Name: "consent", Status: status, Data: view})
 }
 
 // answerConsent is carried out anew for a second submit, and its form has no
 // "once": a client that got the same code twice would end its own connection.
-func (h *Handler) answerConsent(req *request) {
-	form, query, binding := req.r.PostForm, req.r.URL.RawQuery, h.binding(req)
-	if binding == "" || !hmac.Equal([]byte(form.Get("proof")), []byte(formProof(binding, query))) {
-		h.problem(req, http.StatusForbidden, "forged")
-		return
+func (h *Handler) answerConsent(req *request) error {
+	query, binding := req.r.URL.RawQuery, h.binding(req)
+	if binding == "" || !hmac.Equal([]byte(req.field("proof")), []byte(formProof(binding, query))) {
+		return h.problem(req, http.StatusForbidden, "forged")
 	}
-	asked, ok := h.review(req, query)
-	switch {
-	case !ok:
-	case form.Get("decision") == "deny":
-		h.deny(req, asked)
-	case req.colleague != nil && strings.TrimSpace(form.Get("token")) == "" && form.Get("decision") != "switch":
-		h.approve(req, asked, req.colleague.ID)
-	case h.cfg.Company != nil:
-		h.sendToCompany(req, asked.Query, form.Get("decision") == "switch")
-	default:
-		switch holder, err := h.signInWithToken(req); {
-		case errors.Is(err, store.ErrNoHolder):
-			h.showConsent(req, http.StatusUnauthorized, asked, "colleague.wrong_token")
-		case err != nil:
-			h.fail(req, err)
-		default:
-			h.approve(req, asked, holder)
-		}
-	}
+	return h.review(req, query, func(asked signin.Request) error { return h.decide(req, asked) })
 }
 
-func (h *Handler) approve(req *request, asked signin.Request, holder store.HolderID) {
-	if answer, err := h.cfg.OAuth.Approve(req.r.Context(), asked, holder); err != nil {
-		h.refuseSignIn(req, err, "")
-	} else {
-		leaveFor(req, answer)
+func (h *Handler) decide(req *request, asked signin.Request) error {
+	switch decision := req.field("decision"); {
+	case decision == "deny":
+		return h.deny(req, asked)
+	case req.colleague != nil && strings.TrimSpace(req.field("token")) == "" && decision != "switch":
+		return h.approve(req, asked, req.colleague.ID)
+	case h.cfg.Company != nil:
+		return h.sendToCompany(req, asked.Query, decision == "switch")
 	}
+	holder, err := h.signInWithToken(req)
+	if errors.Is(err, store.ErrNoHolder) {
+		return h.showConsent(req, http.StatusUnauthorized, asked, "colleague.wrong_token")
+	} else if err != nil {
+		return err
+	}
+	return h.approve(req, asked, holder)
+}
+
+func (h *Handler) approve(req *request, asked signin.Request, holder store.HolderID) error {
+	answer, err := h.cfg.OAuth.Approve(req.ctx(), asked, holder)
+	if err != nil {
+		return h.refuseSignIn(req, err, "")
+	}
+	return req.seeOther(answer)
 }
 
 // deny does not send someone to a site that they have just turned down.
-func (h *Handler) deny(req *request, asked signin.Request) {
-	if answer := h.cfg.OAuth.Deny(asked); signin.IsLoopback(answer) {
-		leaveFor(req, answer)
-	} else {
-		h.render(req, page{Name: "refusal", Data: refusalView{Reason: "denied", Return: answer}})
+func (h *Handler) deny(req *request, asked signin.Request) error {
+	answer := h.cfg.OAuth.Deny(asked)
+	if signin.IsLoopback(answer) {
+		return req.seeOther(answer)
 	}
+	return h.render(req, page{Name: "refusal", Data: refusalView{Reason: "denied", Return: answer}})
 }
 
-// review checks an authorization request, and answers one that fails. Anyone can
-// register a client, so an error goes unasked only to the reader's own computer:
+// review passes on an authorization request that is sound, and answers one that is not. Anyone
+// can register a client, so an error goes unasked only to the reader's own computer:
 // otherwise our address would be a way to send people anywhere.
-func (h *Handler) review(req *request, query string) (signin.Request, bool) {
+func (h *Handler) review(req *request, query string, proceed func(signin.Request) error) error {
 	allowLeaving(req.w.Header())
 	asked, err := h.cfg.OAuth.Review(req.r, query)
 	switch refusal, refused := errors.AsType[*signin.Refusal](err); {
 	case err == nil:
+		return proceed(asked)
 	case refused && signin.IsLoopback(refusal.Redirect):
-		leaveFor(req, refusal.Redirect)
-	default:
-		h.refuseSignIn(req, err, "")
+		return req.seeOther(refusal.Redirect)
 	}
-	return asked, err == nil
+	return h.refuseSignIn(req, err, "")
 }
 
 // allowLeaving lifts the two headers that stop a sign-in. Browsers apply
@@ -113,12 +109,6 @@ func (h *Handler) review(req *request, query string) (signin.Request, bool) {
 func allowLeaving(header http.Header) {
 	header.Set("Content-Security-Policy", strings.Replace(contentSecurityPolicy, " form-action 'self';", "", 1))
 	header.Del("Cross-Origin-Opener-Policy")
-}
-
-// leaveFor redirects with a 303, after which no browser sends the form again.
-func leaveFor(req *request, address string) {
-	req.w.Header().Set("Location", address)
-	req.w.WriteHeader(http.StatusSeeOther)
 }
 
 // bindingCookieName has __Host- even under a sub-path, since a sibling domain

@@ -34,20 +34,20 @@ func (h *Handler) readDemo(ctx context.Context) (demoView, error) {
 	return demoView{Available: err == nil, State: state, History: history, AdminOpen: h.surfaceOpen("admin")}, err
 }
 
-func (h *Handler) demoPage(req *request) {
-	view, err := h.readDemo(req.r.Context())
-	if err != nil && req.r.Context().Err() == nil {
+func (h *Handler) demoPage(req *request) error {
+	view, err := h.readDemo(req.ctx())
+	if err != nil && req.ctx().Err() == nil {
 		slog.Error("cannot read the demo state", "error", err)
 	}
-	h.render(req, page{Name: "demo", Data: view})
+	return h.render(req, page{Name: "demo", Data: view})
 }
 
 // demoStream sends the demo page's changing part as server-sent events: at
 // once, and then whenever it differs. It ends with the session or the server.
-func (h *Handler) demoStream(req *request) {
+func (h *Handler) demoStream(req *request) error {
 	req.w.Header().Set("Content-Type", "text/event-stream")
 	req.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold the events back
-	ctx, tick := req.r.Context(), time.NewTicker(streamTick)
+	ctx, tick := req.ctx(), time.NewTicker(streamTick)
 	defer tick.Stop()
 
 	var sent []byte
@@ -58,12 +58,12 @@ func (h *Handler) demoStream(req *request) {
 			view, _ = h.readDemo(ctx) // a failure shows, and is logged on a page load rather than every tick
 		} else if err == nil {
 			_ = sendEvent(req.w, "signed-out", nil) // the stream ends either way
-			return
+			return nil
 		}
 		html, err := h.execute(req.locale, "demo", "live", view)
 		if err != nil {
 			slog.Error("cannot render the demo state", "error", err)
-			return
+			return nil
 		}
 		if bytes.Equal(html, sent) {
 			err = sendEvent(req.w, "alive", nil)
@@ -71,15 +71,15 @@ func (h *Handler) demoStream(req *request) {
 			err, sent = sendEvent(req.w, "state", html), html
 		}
 		if err != nil {
-			return
+			return nil
 		}
 		select {
 		case <-changed:
 		case <-tick.C:
 		case <-ctx.Done():
-			return
+			return nil
 		case <-h.stopping:
-			return
+			return nil
 		}
 	}
 }

@@ -18,7 +18,7 @@ const (
 )
 
 type fileView struct {
-	reading
+	libraryRequest
 	Path string
 
 	// A document is shown as prose, unless the address asks for lines.
@@ -28,34 +28,20 @@ type fileView struct {
 	Excerpt  *excerpt
 	Pager    pager
 
-	Applying, Naming someCards
+	Applying, Naming shortList[*library.Card]
 }
-
-// someCards is the start of a list.
-type someCards struct {
-	Cards []*library.Card
-	Total int
-}
-
-func firstCards(cards []*library.Card) someCards {
-	return someCards{cards[:min(len(cards), maxRelated)], len(cards)}
-}
-
-// More is how many are left out.
-func (s someCards) More() int { return s.Total - len(s.Cards) }
 
 // filePage shows a file that a card names, from the snapshot that agents read.
-func (h *Handler) filePage(req *request) {
+func (h *Handler) filePage(req *request) error {
 	r := h.read(req)
 	file, err := r.Library.File(req.query("path"))
 	if err != nil {
-		h.problem(req, http.StatusNotFound, "file")
-		return
+		return h.problem(req, http.StatusNotFound, "file")
 	}
 	view := fileView{
-		reading: r, Path: file.Path,
-		Applying: firstCards(h.cfg.Patterns.Applying(patterns.Question{Path: file.Path})),
-		Naming:   firstCards(cardsNaming(r.Library, file.Path)),
+		libraryRequest: r, Path: file.Path,
+		Applying: shorten(h.cfg.Patterns.Applying(patterns.Question{Path: file.Path}), maxRelated),
+		Naming:   shorten(cardsNaming(r.Library, file.Path), maxRelated),
 	}
 	isDocument := outline.IsDocument(file.Path)
 	if isDocument && req.query("line")+req.query("anchor") == "" {
@@ -67,7 +53,7 @@ func (h *Handler) filePage(req *request) {
 			view.ProseURL = r.RefURL(library.Ref{Path: file.Path, Anchor: req.query("anchor")})
 		}
 	}
-	h.render(req, page{Name: "file", Data: view, Title: file.Path, Back: r.link(libraryPath)})
+	return h.render(req, page{Name: "file", Data: view, Title: file.Path, Back: r.link(libraryPath)})
 }
 
 func (view *fileView) showLines(file *library.File) {

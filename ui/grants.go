@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/patternd/patternd/store"
@@ -39,7 +38,7 @@ type grantBox struct {
 func (grantsForm) MaxName() int { return store.MaxTokenName }
 
 func readGrantsForm(req *request) grantsForm {
-	form := grantsForm{Name: req.r.PostForm.Get("name"), Version: req.r.PostForm.Get("version")}
+	form := grantsForm{Name: req.field("name"), Version: req.field("version")}
 	for line := range strings.Lines(strings.Join(req.r.PostForm["grant"], "\n")) {
 		if grant := strings.TrimSpace(line); grant != "" {
 			form.grants = append(form.grants, grant)
@@ -79,26 +78,19 @@ func (f *grantsForm) startFrom(stored []string) {
 	}
 }
 
-// idOf is the token or person that the path names. Forms go by id, since a
-// revoked token's name can be used again.
-func idOf(req *request) int64 {
-	id, _ := strconv.ParseInt(req.params.ByName("id"), 10, 64)
-	return id
-}
-
 // saveGrants answers with refuse if the form must be seen again, and otherwise with saved.
-func (h *Handler) saveGrants(req *request, holder store.HolderID, refuse func(status int, form grantsForm), saved func(*request, error)) {
+func (h *Handler) saveGrants(req *request, holder store.HolderID, refuse func(status int, form grantsForm) error, saved func(*request, error) error) error {
 	form := readGrantsForm(req)
-	form.ID = idOf(req)
+	form.ID = req.id()
 	grants, err := tools.ParseGrants(form.grants...)
 	if err != nil {
 		form.Complaint = "tokens.bad_grant"
-		refuse(http.StatusUnprocessableEntity, form)
-	} else if err := h.cfg.Store.SetGrants(req.r.Context(), holder, form.Version, grants.Names()); errors.Is(err, store.ErrGrantsChanged) {
-		refuse(http.StatusConflict, grantsForm{ID: form.ID, Complaint: "tokens.changed"})
-	} else {
-		saved(req, err)
+		return refuse(http.StatusUnprocessableEntity, form)
 	}
+	if err = h.cfg.Store.SetGrants(req.ctx(), holder, form.Version, grants.Names()); errors.Is(err, store.ErrGrantsChanged) {
+		return refuse(http.StatusConflict, grantsForm{ID: form.ID, Complaint: "tokens.changed"})
+	}
+	return saved(req, err)
 }
 
 type grantChip struct {

@@ -132,20 +132,18 @@ type graphView struct {
 
 type graphRow struct {
 	*library.Card
-	Needs  []*library.Card
-	More   int // needed cards beyond Needs
+	Needs  shortList[*library.Card]
 	UsedBy int
 }
 
-func (h *Handler) graphPage(req *request) {
+func (h *Handler) graphPage(req *request) error {
 	g := newCardGraph(h.cfg.Patterns.Library())
 	linked, id := g.linked(), req.query("card")
 	view := graphView{Whole: len(linked) <= maxGraphCards && g.links <= maxGraphLinks}
 
 	centre := slices.IndexFunc(g.cards, func(card *library.Card) bool { return card.ID == id })
 	if centre < 0 && id != "" {
-		h.problem(req, http.StatusNotFound, "missing")
-		return
+		return h.problem(req, http.StatusNotFound, "missing")
 	}
 	if centre < 0 && !view.Whole {
 		centre = linked[0]
@@ -160,8 +158,7 @@ func (h *Handler) graphPage(req *request) {
 	var rows []int
 	rows, view.Pager = paginate(h, req, linked, "card", id)
 	for _, card := range rows {
-		named := min(len(g.needs[card]), maxRelated)
-		view.Rows = append(view.Rows, graphRow{g.cards[card], g.pick(g.needs[card][:named]), len(g.needs[card]) - named, len(g.usedBy[card])})
+		view.Rows = append(view.Rows, graphRow{g.cards[card], shorten(g.pick(g.needs[card]), maxRelated), len(g.usedBy[card])})
 	}
-	h.render(req, page{Name: "graph", Data: view})
+	return h.render(req, page{Name: "graph", Data: view})
 }

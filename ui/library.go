@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	maxSkippedShown = 200
-	categoriesShown = 12 // the rest are folded away
+	maxFaultsShown  = 200 // of skipped files, and of stale paths
+	categoriesShown = 12  // the rest are folded away
 )
 
 type libraryView struct {
-	reading
+	libraryRequest
 	Sources []sourceView
-	Skipped []library.Skip
-	Stale   staleList
+	Skipped shortList[library.Skip]
+	Stale   shortList[library.StalePath]
 
 	Query, Category, Source string
 	BuildsOn                *library.Card
@@ -45,13 +45,12 @@ type categoryCount struct {
 	Cards int
 }
 
-func (h *Handler) libraryPage(req *request) {
-	view := libraryView{reading: h.read(req), Query: strings.TrimSpace(req.query("q")), Category: req.query("category"), Source: req.query("source")}
+func (h *Handler) libraryPage(req *request) error {
+	view := libraryView{libraryRequest: h.read(req), Query: strings.TrimSpace(req.query("q")), Category: req.query("category"), Source: req.query("source")}
 	lib := view.Library
 	// The state of the library would push the cards that were asked for out of sight.
-	if view.Admin && view.Query+view.Category+view.Source+req.query("builds-on") == "" && pageNumber(req) == 1 {
-		view.Sources, view.Skipped = viewSources(lib), lib.Skipped[:min(len(lib.Skipped), maxSkippedShown)]
-		view.Stale = listStale(lib)
+	if view.Admin && view.Query+view.Category+view.Source+req.query("builds-on") == "" && req.pageNumber() == 1 {
+		view.Sources, view.Skipped, view.Stale = viewSources(lib), shorten(lib.Skipped, maxFaultsShown), shorten(stalePaths(lib), maxFaultsShown)
 	}
 	for _, source := range lib.Sources() {
 		if source.Cards > 0 {
@@ -80,7 +79,7 @@ func (h *Handler) libraryPage(req *request) {
 		view.MayBePath = !strings.Contains(view.Query, " ") && (strings.ContainsAny(view.Query, `./\`) || strings.HasSuffix(view.Query, "file"))
 		view.search(within)
 	}
-	h.render(req, page{Name: "library", Data: view})
+	return h.render(req, page{Name: "library", Data: view})
 }
 
 // countCategories lists the categories that have cards, largest first.
@@ -105,7 +104,7 @@ func (h *Handler) agentAnswer(req *request, name string, given map[string]string
 	arguments, _ := json.Marshal(given, jsontext.AllowInvalidUTF8(true)) // text always encodes
 	for _, tool := range h.cfg.Patterns.Tools() {
 		if tool.Name == name {
-			return tool.Handler(req.r.Context(), tools.Call{Arguments: arguments}).String()
+			return tool.Handler(req.ctx(), tools.Call{Arguments: arguments}).String()
 		}
 	}
 	return ""

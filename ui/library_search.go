@@ -33,7 +33,7 @@ type passageView struct {
 // search shows a page of hits. The first is what an agent gets.
 func (view *libraryView) search(q patterns.Question) {
 	q.Query, q.Limit = view.Query, hitsPerPage
-	found, first, total := view.h.cfg.Patterns.FindPage(q, pageNumber(view.req), searchDepth)
+	found, first, total := view.h.cfg.Patterns.FindPage(q, view.req.pageNumber(), searchDepth)
 	view.Covered = found.Verdict != search.Refused
 	view.Pager = view.h.pagerAt(view.req, first/q.Limit+1, q.Limit, total, view.listQuery("page")...)
 	for i, card := range found.Hits {

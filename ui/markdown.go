@@ -35,7 +35,7 @@ var bareURL = text.Regexp("^https?://[\\w.-]*\\w(?::\\d+)?(?:[/#?][^\\s<>\"`\u20
 // its description, and a link needs a web or mail address or a place in the library.
 type prose struct {
 	follow func(outline.Link) string // a page's address, or ""
-	quoted map[string]quotedName     // by the text of a code span
+	quoted map[string]string         // where each code span that names something leads, or "" if that is gone
 	labels proseLabels
 
 	out      bytes.Buffer
@@ -47,11 +47,6 @@ type prose struct {
 
 // proseLabels are the words that prose adds, in the reader's language.
 type proseLabels struct{ unlinked, gone, includes, done, open string }
-
-// A quotedName is code in a line of prose that names something in the repository.
-type quotedName struct {
-	href string // empty if it is gone
-}
 
 func (p *prose) render(nodes []outline.Node) (_ template.HTML, cut bool) {
 	p.started = time.Now()
@@ -205,11 +200,11 @@ func (p *prose) codeSpan(node ast.Node, source []byte) (before, after string) {
 		code.Write(child.(*ast.Text).Value(source))
 	}
 	shown := "<code>" + html.EscapeString(code.String()) + "</code>"
-	switch name, known := p.quoted[strings.TrimSpace(code.String())]; {
-	case known && name.href == "":
+	switch href, known := p.quoted[strings.TrimSpace(code.String())]; {
+	case known && href == "":
 		return shown + ` <span class="badge warn">` + html.EscapeString(p.labels.gone), "</span>"
 	case known && !isInLink(node):
-		return linkTo(name.href) + shown, "</a>"
+		return linkTo(href) + shown, "</a>"
 	}
 	return shown, ""
 }

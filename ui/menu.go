@@ -63,10 +63,5 @@ func sectionOf(path string) *section {
 
 // HasTab reports whether the named page is one of the section's tabs.
 func (s *section) HasTab(pageName string) bool {
-	for _, t := range s.Tabs {
-		if t.Page == pageName {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Tabs, func(t tab) bool { return t.Page == pageName })
 }

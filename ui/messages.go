@@ -40,16 +40,10 @@ func newLocale(tag language.Tag, name, prefix string) *locale {
 // loadMessages merges every messages/PAGE.CODE.json. Each is a flat object of
 // keys and fmt formats.
 func loadMessages(code string) (map[string]string, error) {
-	names, err := fs.Glob(files, "messages/*."+code+".json")
-	if err != nil {
-		return nil, err
-	}
 	all := map[string]string{}
+	names, _ := fs.Glob(files, "messages/*."+code+".json") // embedded files cannot fail to read
 	for _, name := range names {
-		data, err := files.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
+		data, _ := files.ReadFile(name)
 		var part map[string]string
 		if err := json.Unmarshal(data, &part); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)

@@ -45,7 +45,7 @@ func TestEveryKeyInTheSourceHasAMessage(t *testing.T) {
 	for _, name := range testutil.Must(filepath.Glob("*.go")) {
 		text := testutil.Must(os.ReadFile(name))
 		collect(text, `\.Complaint = .*"(\w+\.\w+)"`, "KEY")
-		collect(text, `h\.problem\(v, [\w.]+, "(\w+)"`, "problem.KEY.title problem.KEY.text")
+		collect(text, `(?:h\.problem\(req,|status, kind :?=) [\w.]+, "(\w+)"`, "problem.KEY.title problem.KEY.text")
 	}
 	for _, color := range demo.Colors {
 		keys = append(keys, "color."+color)

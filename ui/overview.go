@@ -17,8 +17,7 @@ type overviewView struct {
 	Gaps           []gap // the most asked of the open ones
 	Open, Answered int
 
-	Stale     []staleGuidance
-	MoreStale int
+	Stale shortList[staleGuidance]
 
 	// Those that need attention.
 	Sources       []library.Source
@@ -33,23 +32,15 @@ type overviewView struct {
 	FirstSteps bool
 }
 
-// staleGuidance is something that the library says and that no longer holds: a ref of a card, or a notice.
+// staleGuidance is something that the library says and that no longer holds: a path in a card, or a notice.
 type staleGuidance struct {
-	Card   *library.Card
-	Ref    library.Ref
+	library.StalePath
 	Notice library.Problem
 }
 
 func findStale(lib *library.Library) (found []staleGuidance) {
-	for _, card := range lib.Cards {
-		for _, ref := range card.Refs() {
-			if ref.Stale {
-				found = append(found, staleGuidance{Card: card, Ref: ref})
-			}
-		}
-	}
-	for _, stale := range lib.StalePaths() {
-		found = append(found, staleGuidance{Card: stale.Card, Ref: library.Ref{Path: stale.Path}})
+	for _, stale := range stalePaths(lib) {
+		found = append(found, staleGuidance{StalePath: stale})
 	}
 	for _, notice := range lib.Notices {
 		found = append(found, staleGuidance{Notice: notice})
@@ -57,12 +48,12 @@ func findStale(lib *library.Library) (found []staleGuidance) {
 	return found
 }
 
-func (h *Handler) overviewPage(req *request) {
-	r := &usageReader{ctx: req.r.Context(), store: h.cfg.Store, period: store.LastDays(time.Now(), 7)}
+func (h *Handler) overviewPage(req *request) error {
+	r := &usageReader{ctx: req.ctx(), store: h.cfg.Store, period: store.LastDays(time.Now(), 7)}
 	lib, servers := h.cfg.Patterns.Library(), h.cfg.Servers.Servers()
-	stale, sources := findStale(lib), lib.Sources()
+	sources := lib.Sources()
 	view := overviewView{
-		Stale: stale[:min(len(stale), overviewRows)], MoreStale: max(0, len(stale)-overviewRows),
+		Stale:       shorten(findStale(lib), overviewRows),
 		SourceCount: len(sources), ServerCount: len(servers), Cards: len(lib.Cards),
 		Sources: slices.DeleteFunc(slices.Clone(sources), func(s library.Source) bool { return !s.NeedsAttention() }),
 		Servers: slices.DeleteFunc(slices.Clone(servers), func(s upstream.ServerStatus) bool {
@@ -89,10 +80,9 @@ func (h *Handler) overviewPage(req *request) {
 	}
 	view.FirstSteps = view.Week.ToolCalls+view.OwnCalls == 0 && len(all) == 0
 	if r.err != nil {
-		h.fail(req, r.err)
-		return
+		return r.err
 	}
-	h.render(req, page{Name: "overview", Data: view})
+	return h.render(req, page{Name: "overview", Data: view})
 }
 
 // AttentionCount counts what needs attention.
@@ -103,6 +93,3 @@ func (v overviewView) AttentionCount() int {
 	}
 	return n
 }
-
-// StaleCount includes what is not listed.
-func (v overviewView) StaleCount() int { return len(v.Stale) + v.MoreStale }

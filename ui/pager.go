@@ -1,9 +1,5 @@
 package ui
 
-import (
-	"strconv"
-)
-
 const pageSize = 30
 
 // A pager is the position in a long list. Previous and Next are links, or empty.
@@ -21,24 +17,32 @@ func paginate[T any](h *Handler, req *request, items []T, query ...any) ([]T, pa
 
 // newPager is paginate for a list of which only the page is read.
 func newPager(h *Handler, req *request, total int, query ...any) pager {
-	return h.pagerAt(req, pageNumber(req), pageSize, total, query...)
+	return h.pagerAt(req, req.pageNumber(), pageSize, total, query...)
 }
 
-func pageNumber(req *request) int {
-	number, _ := strconv.Atoi(req.query("page")) // anything else is the first page
-	return max(number, 1)
-}
-
-func (h *Handler) pagerAt(req *request, number, size, total int, query ...any) pager {
+func (h *Handler) pagerAt(req *request, current, size, total int, query ...any) pager {
 	pages := max((total+size-1)/size, 1)
-	number = min(number, pages)
+	current = min(current, pages)
 
-	p := pager{First: (number-1)*size + 1, Last: min(number*size, total), Total: total}
-	if number > 1 {
-		p.Previous = h.link(req.locale, req.path, append(query, "page", number-1)...)
+	p := pager{First: (current-1)*size + 1, Last: min(current*size, total), Total: total}
+	if current > 1 {
+		p.Previous = h.link(req.locale, req.path, append(query, "page", current-1)...)
 	}
-	if number < pages {
-		p.Next = h.link(req.locale, req.path, append(query, "page", number+1)...)
+	if current < pages {
+		p.Next = h.link(req.locale, req.path, append(query, "page", current+1)...)
 	}
 	return p
 }
+
+// A shortList is the start of a list that is too long to show.
+type shortList[T any] struct {
+	Items []T
+	Total int
+}
+
+func shorten[T any](all []T, limit int) shortList[T] {
+	return shortList[T]{all[:min(len(all), limit)], len(all)}
+}
+
+// More is how many are left out.
+func (l shortList[T]) More() int { return l.Total - len(l.Items) }

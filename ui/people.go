@@ -1,11 +1,9 @@
 package ui
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,18 +20,16 @@ type peopleView struct {
 	Edit    grantsForm
 }
 
-func (h *Handler) peoplePage(req *request) {
-	id, _ := strconv.ParseInt(req.query("edit"), 10, 64)
-	h.showPeople(req, http.StatusOK, grantsForm{ID: id})
+func (h *Handler) peoplePage(req *request) error {
+	return h.showPeople(req, http.StatusOK, grantsForm{ID: number(req.query("edit"))})
 }
 
 // showPeople shows a person who is being edited alone, so that no page of a long
 // list has to be found again.
-func (h *Handler) showPeople(req *request, status int, edit grantsForm) {
-	people, err := h.cfg.Store.People(req.r.Context())
+func (h *Handler) showPeople(req *request, status int, edit grantsForm) error {
+	people, err := h.cfg.Store.People(req.ctx())
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	view := peopleView{Company: h.companyHost(), Query: strings.TrimSpace(req.query("q")), Edit: edit}
 	if i := slices.IndexFunc(people, func(p store.Person) bool { return p.ID == edit.ID }); i >= 0 {
@@ -46,29 +42,27 @@ func (h *Handler) showPeople(req *request, status int, edit grantsForm) {
 		})
 		view.People, view.Pager = paginate(h, req, people, "q", view.Query)
 	}
-	h.render(req, page{Name: "people", Data: view, Status: status})
+	return h.render(req, page{Name: "people", Data: view, Status: status})
 }
 
-func (h *Handler) setPersonGrants(req *request) {
-	refuse := func(status int, form grantsForm) { h.showPeople(req, status, form) }
-	h.saveGrants(req, store.HolderID{Person: idOf(req)}, refuse, h.personChanged)
+func (h *Handler) setPersonGrants(req *request) error {
+	refuse := func(status int, form grantsForm) error { return h.showPeople(req, status, form) }
+	return h.saveGrants(req, store.HolderID{Person: req.id()}, refuse, h.personChanged)
 }
 
-func (h *Handler) blockPerson(req *request) {
-	h.personChanged(req, h.cfg.Store.BlockPerson(req.r.Context(), idOf(req), time.Now()))
+func (h *Handler) blockPerson(req *request) error {
+	return h.personChanged(req, h.cfg.Store.BlockPerson(req.ctx(), req.id(), time.Now()))
 }
 
-func (h *Handler) unblockPerson(req *request) {
-	h.personChanged(req, h.cfg.Store.UnblockPerson(req.r.Context(), idOf(req)))
+func (h *Handler) unblockPerson(req *request) error {
+	return h.personChanged(req, h.cfg.Store.UnblockPerson(req.ctx(), req.id()))
 }
 
-func (h *Handler) personChanged(req *request, err error) {
-	switch {
-	case errors.Is(err, store.ErrNoPerson), idOf(req) == 0:
-		h.problem(req, http.StatusNotFound, "missing")
-	case err != nil:
-		h.fail(req, err)
-	default:
-		http.Redirect(req.w, req.r, fmt.Sprint(h.link(req.locale, peoplePath), "#person-", idOf(req)), http.StatusSeeOther)
+func (h *Handler) personChanged(req *request, err error) error {
+	if req.id() == 0 {
+		return store.ErrNoPerson
+	} else if err != nil {
+		return err
 	}
+	return req.seeOther(fmt.Sprint(h.link(req.locale, peoplePath), "#person-", req.id()))
 }

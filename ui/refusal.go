@@ -18,7 +18,7 @@ type refusalView struct {
 }
 
 // refuseSignIn explains err. consent is the authorization request under way, if any.
-func (h *Handler) refuseSignIn(req *request, err error, consent string) {
+func (h *Handler) refuseSignIn(req *request, err error, consent string) error {
 	status, view := http.StatusForbidden, refusalView{}
 	switch refusal, refused := errors.AsType[*signin.Refusal](err); {
 	case refused:
@@ -37,8 +37,7 @@ func (h *Handler) refuseSignIn(req *request, err error, consent string) {
 	case errors.Is(err, store.ErrNoHolder):
 		view.Reason = "ended"
 	default:
-		h.fail(req, err)
-		return
+		return err
 	}
 	var prompt string // another account may be let in
 	if status == http.StatusForbidden {
@@ -50,7 +49,7 @@ func (h *Handler) refuseSignIn(req *request, err error, consent string) {
 	} else if view.OAuth == nil && h.cfg.Company != nil {
 		view.Retry = h.link(req.locale, companyPath, "prompt", prompt)
 	}
-	h.render(req, page{Name: "refusal", Data: view, Status: status})
+	return h.render(req, page{Name: "refusal", Data: view, Status: status})
 }
 
 func (view refusalView) ReturnsTo() string { return signin.Destination(view.Return) }

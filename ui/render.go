@@ -3,6 +3,7 @@ package ui
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"html/template"
 	"log/slog"
@@ -10,6 +11,9 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/patternd/patternd/store"
+	"github.com/patternd/patternd/ui/gaps"
 )
 
 // contentSecurityPolicy allows our own files and nothing inline: no script or
@@ -70,7 +74,7 @@ type translation struct {
 }
 
 // render writes p inside the layout.
-func (h *Handler) render(req *request, p page) {
+func (h *Handler) render(req *request, p page) error {
 	f := frame{page: p, Locale: req.locale, Section: sectionOf(req.path)}
 	switch {
 	case req.session != "" && !strings.HasPrefix(req.path, ownPath):
@@ -85,27 +89,35 @@ func (h *Handler) render(req *request, p page) {
 	}
 	body, err := h.execute(req.locale, p.Name, "layout", f)
 	if err != nil {
-		slog.Error("cannot render an admin page", "page", p.Name, "error", err)
-		http.Error(req.w, "This page cannot be shown. The server's log has the reason.", http.StatusInternalServerError)
-		return
+		return fmt.Errorf("render %s: %w", p.Name, err)
 	}
 	h.rememberLocale(req)
 	req.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	req.w.WriteHeader(max(p.Status, http.StatusOK))
 	req.w.Write(body) //nolint:errcheck // the reader has left
+	return nil
 }
 
 // problem shows the messages problem.KIND.title and problem.KIND.text.
-func (h *Handler) problem(req *request, status int, kind string) {
-	h.render(req, page{Name: "problem", Data: "problem." + kind, Status: status})
+func (h *Handler) problem(req *request, status int, kind string) error {
+	return h.render(req, page{Name: "problem", Data: "problem." + kind, Status: status})
 }
 
-// fail logs err and shows a notice that says nothing of it.
+// fail answers with what an error means for the reader. One that means nothing
+// to them is logged, and the notice says nothing of it.
 func (h *Handler) fail(req *request, err error) {
-	if req.r.Context().Err() == nil {
+	status, kind := http.StatusServiceUnavailable, "unavailable"
+	switch {
+	case errors.Is(err, store.ErrNoPerson), errors.Is(err, gaps.ErrNoGap):
+		status, kind = http.StatusNotFound, "missing"
+	case errors.Is(err, store.ErrNoToken):
+		status, kind = http.StatusNotFound, "token_gone"
+	case req.ctx().Err() == nil:
 		slog.Error("an admin page failed", "error", err)
 	}
-	h.problem(req, http.StatusServiceUnavailable, "unavailable")
+	if h.problem(req, status, kind) != nil {
+		http.Error(req.w, "This page cannot be shown. The server's log has the reason.", http.StatusInternalServerError)
+	}
 }
 
 // execute runs one template of a page. Templates are parsed at first use.
@@ -162,6 +174,6 @@ func (h *Handler) link(l *locale, path string, query ...any) string {
 }
 
 // redirect sends the browser to one of our pages.
-func (h *Handler) redirect(req *request, path string, query ...any) {
-	http.Redirect(req.w, req.r, h.link(req.locale, path, query...), http.StatusSeeOther)
+func (h *Handler) redirect(req *request, path string, query ...any) error {
+	return req.seeOther(h.link(req.locale, path, query...))
 }

@@ -2,8 +2,10 @@ package ui
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/julienschmidt/httprouter"
@@ -33,11 +35,38 @@ type request struct {
 	colleague *store.Holder
 
 	// answerAgain answers a second submit, where a copy of the redirect will not do.
-	answerAgain func(*request)
+	answerAgain pageFunc
 }
+
+// A pageFunc answers a request, or returns the error that fail is to explain.
+type pageFunc func(*request) error
+
+func (req *request) ctx() context.Context { return req.r.Context() }
 
 // query returns a parameter of the URL.
 func (req *request) query(name string) string { return req.r.URL.Query().Get(name) }
+
+// field returns a field of a POST's form.
+func (req *request) field(name string) string { return req.r.PostForm.Get(name) }
+
+// id is the token, person or gap that the path names. Forms go by id, since a
+// revoked token's name can be used again.
+func (req *request) id() int64 { return number(req.params.ByName("id")) }
+
+func (req *request) pageNumber() int { return int(max(number(req.query("page")), 1)) }
+
+// number is 0 for text that is none. Nothing has that id.
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}
+
+// seeOther redirects with a 303, after which no browser sends the form again.
+func (req *request) seeOther(address string) error {
+	req.w.Header().Set("Location", address)
+	req.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
 
 // getURL is an address at which a GET shows this page. An admin's form has one
 // that takes only a POST, so its section stands in.
@@ -63,37 +92,11 @@ func (a audience) includes(admin, colleague bool) bool {
 	return a == anyone || admin && a != colleagueOnly || colleague && a != adminOnly
 }
 
-// routes registers pages in every locale.
-type routes struct {
-	h        *Handler
-	router   *httprouter.Router
-	audience audience
-}
-
-// get also answers HEAD on the open pages, which monitors and link checkers probe.
-func (rs routes) get(path string, serve func(*request)) {
-	rs.add(http.MethodGet, path, serve)
-	if rs.audience == anyone {
-		rs.add(http.MethodHead, path, serve)
-	}
-}
-
-func (rs routes) post(path string, serve func(*request)) { rs.add(http.MethodPost, path, serve) }
-
-func (rs routes) add(method, path string, serve func(*request)) {
-	for _, l := range rs.h.locales {
-		rs.router.Handle(method, l.prefix+path, func(w http.ResponseWriter, r *http.Request, params httprouter.Params) {
-			req := &request{w: w, r: r, params: params, locale: l, path: strings.TrimPrefix(r.URL.Path, l.prefix)}
-			rs.h.admit(req, rs.audience, serve)
-		})
-	}
-}
-
 // admit serves a request that passes the checks which every page shares, and
 // answers one that fails. A stranger is turned away before any header is set.
-func (h *Handler) admit(req *request, audience audience, serve func(*request)) {
+func (h *Handler) admit(req *request, audience audience, serve pageFunc) error {
 	session := h.cookie(req.r, sessionCookie)
-	signedIn, err := h.account.SignedIn(req.r.Context(), session)
+	signedIn, err := h.account.SignedIn(req.ctx(), session)
 	if signedIn || err != nil {
 		req.session = session
 	}
@@ -104,7 +107,7 @@ func (h *Handler) admit(req *request, audience audience, serve func(*request)) {
 	if !audience.includes(req.session != "", req.colleague != nil || unconfirmed != nil) {
 		if !h.isReturning(req, audience) {
 			h.cfg.NotFound.ServeHTTP(req.w, req.r)
-			return
+			return nil
 		}
 		serve = h.askToSignIn
 	}
@@ -117,14 +120,13 @@ func (h *Handler) admit(req *request, audience audience, serve func(*request)) {
 
 	switch {
 	case err != nil:
-		h.fail(req, err)
+		return err
 	case unconfirmed != nil && audience != anyone:
-		h.refuseSignIn(req, unconfirmed, "")
+		return h.refuseSignIn(req, unconfirmed, "")
 	case h.crossOrigin.Check(req.r) != nil:
-		h.problem(req, http.StatusForbidden, "cross_origin")
+		return h.problem(req, http.StatusForbidden, "cross_origin")
 	case req.r.Method == http.MethodPost && req.r.ParseForm() != nil:
-		h.problem(req, http.StatusBadRequest, "form")
-	default:
-		h.submissions.serve(req, serve)
+		return h.problem(req, http.StatusBadRequest, "form")
 	}
+	return h.submissions.serve(req, serve)
 }

@@ -66,14 +66,14 @@ func (h *Handler) referringPage(req *request) string {
 }
 
 // askToSignIn stands in for a page whose session has ended.
-func (h *Handler) askToSignIn(req *request) {
+func (h *Handler) askToSignIn(req *request) error {
 	page := req.getURL()
 	// The referrer may be the answer to a refused form, which no GET can show.
 	if from := h.referringPage(req); req.r.Method == http.MethodPost && h.shows(from) {
 		page = from
 	}
 	h.setCookie(req.w, returnCookie, url.QueryEscape(page), returnLifetime)
-	h.redirect(req, "/login")
+	return h.redirect(req, "/login")
 }
 
 // shows reports whether a GET of the address finds a page.
@@ -85,7 +85,7 @@ func (h *Handler) shows(address string) bool {
 
 // enter sends someone who has just signed in back to where their session ended,
 // if that is one of their pages, and otherwise to start.
-func (h *Handler) enter(req *request, start string, theirs ...string) {
+func (h *Handler) enter(req *request, start string, theirs ...string) error {
 	var back string
 	if stored := h.cookie(req.r, returnCookie); stored != "" {
 		h.setCookie(req.w, returnCookie, "", -returnLifetime)
@@ -96,5 +96,5 @@ func (h *Handler) enter(req *request, start string, theirs ...string) {
 			}
 		}
 	}
-	http.Redirect(req.w, req.r, h.basePath+req.locale.prefix+cmp.Or(back, start), http.StatusSeeOther)
+	return req.seeOther(h.basePath + req.locale.prefix + cmp.Or(back, start))
 }

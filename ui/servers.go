@@ -32,13 +32,12 @@ type serverView struct {
 	Holders []store.Token // the live tokens that may call one of its tools
 }
 
-func (h *Handler) serversPage(req *request) { h.showServers(req, nil) }
+func (h *Handler) serversPage(req *request) error { return h.showServers(req, nil) }
 
-func (h *Handler) showServers(req *request, signInFailure error) {
-	tokens, err := h.cfg.Store.Tokens(req.r.Context())
+func (h *Handler) showServers(req *request, signInFailure error) error {
+	tokens, err := h.cfg.Store.Tokens(req.ctx())
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	var views []serverView
 	for _, server := range h.cfg.Servers.Servers() {
@@ -58,12 +57,12 @@ func (h *Handler) showServers(req *request, signInFailure error) {
 	if signInFailure != nil {
 		shown.Status = http.StatusBadRequest
 	}
-	h.render(req, shown)
+	return h.render(req, shown)
 }
 
-func (h *Handler) retryServer(req *request) { h.retryAndShow(req, req.r.PostForm.Get("server")) }
+func (h *Handler) retryServer(req *request) error { return h.retryAndShow(req, req.field("server")) }
 
-func (h *Handler) retryAndShow(req *request, server string) {
+func (h *Handler) retryAndShow(req *request, server string) error {
 	if done, found := h.cfg.Servers.Retry(server); found {
 		select {
 		case <-done:
@@ -71,5 +70,5 @@ func (h *Handler) retryAndShow(req *request, server string) {
 		case <-h.stopping:
 		}
 	}
-	h.redirect(req, "/admin/servers")
+	return h.redirect(req, "/admin/servers")
 }

@@ -4,37 +4,33 @@ package ui
 // the admin back. It has no locale, since operators register it there.
 const serverCallbackPath = "/admin/servers/callback"
 
-func (h *Handler) signInToServer(req *request) {
-	account, found := h.cfg.Servers.Account(req.r.PostForm.Get("server"))
+func (h *Handler) signInToServer(req *request) error {
+	account, found := h.cfg.Servers.Account(req.field("server"))
 	if !found {
-		h.redirect(req, "/admin/servers")
-		return
+		return h.redirect(req, "/admin/servers")
 	}
-	page, err := h.serverLogins.Begin(req.r.Context(), account, h.baseURL()+serverCallbackPath)
+	page, err := h.serverLogins.Begin(req.ctx(), account, h.baseURL()+serverCallbackPath)
 	if err != nil {
-		h.showServers(req, err)
-		return
+		return h.showServers(req, err)
 	}
-	leaveFor(req, page)
+	return req.seeOther(page)
 }
 
-func (h *Handler) finishServerSignIn(req *request) {
+func (h *Handler) finishServerSignIn(req *request) error {
 	server, err := h.serverLogins.Finish(req.r.URL)
 	if err != nil {
 		req.r.URL.RawQuery = "" // so that no link on the page repeats the code
-		h.showServers(req, err)
-		return
+		return h.showServers(req, err)
 	}
-	h.retryAndShow(req, server)
+	return h.retryAndShow(req, server)
 }
 
-func (h *Handler) signOutOfServer(req *request) {
-	server := req.r.PostForm.Get("server")
+func (h *Handler) signOutOfServer(req *request) error {
+	server := req.field("server")
 	if account, found := h.cfg.Servers.Account(server); found {
-		if err := account.SignOut(req.r.Context()); err != nil {
-			h.fail(req, err)
-			return
+		if err := account.SignOut(req.ctx()); err != nil {
+			return err
 		}
 	}
-	h.retryAndShow(req, server)
+	return h.retryAndShow(req, server)
 }

@@ -29,38 +29,35 @@ type passwordForm struct {
 
 func (passwordForm) MinLength() int { return auth.MinPassword }
 
-func (h *Handler) entrance(req *request) {
+func (h *Handler) entrance(req *request) error {
 	if req.locale.prefix == "" {
 		req.locale = h.lastLocale(req.r)
 	}
 	if req.colleague != nil && req.session == "" {
-		h.redirect(req, libraryPath)
-		return
+		return h.redirect(req, libraryPath)
 	}
-	h.redirect(req, "/login")
+	return h.redirect(req, "/login")
 }
 
-func (h *Handler) home(req *request) { h.redirect(req, homePath) }
+func (h *Handler) home(req *request) error { return h.redirect(req, homePath) }
 
-func (h *Handler) signInPage(req *request) {
+func (h *Handler) signInPage(req *request) error {
 	if req.session != "" && h.cookie(req.r, returnCookie) == "" { // else a colleague's session has ended
-		h.home(req)
-		return
+		return h.home(req)
 	}
-	h.showLogin(req, http.StatusOK, passwordForm{})
+	return h.showLogin(req, http.StatusOK, passwordForm{})
 }
 
-func (h *Handler) showLogin(req *request, status int, form passwordForm) {
-	ready, err := h.account.HasPassword(req.r.Context())
+func (h *Handler) showLogin(req *request, status int, form passwordForm) error {
+	ready, err := h.account.HasPassword(req.ctx())
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	form.Closed = !ready
-	h.renderForm(req, "login", status, form)
+	return h.renderForm(req, "login", status, form)
 }
 
-func (h *Handler) renderForm(req *request, name string, status int, form passwordForm) {
+func (h *Handler) renderForm(req *request, name string, status int, form passwordForm) error {
 	form.Company, form.Ended = h.cfg.Company != nil, h.cookie(req.r, returnCookie) != ""
 	switch {
 	case h.account.Configured():
@@ -69,79 +66,75 @@ func (h *Handler) renderForm(req *request, name string, status int, form passwor
 	default: // a stranger is not told the server's paths
 		form.ResetCommand = "patternd admin reset-password --data DATA_FOLDER"
 	}
-	h.render(req, page{Name: name, Data: form, Status: status})
+	return h.render(req, page{Name: name, Data: form, Status: status})
 }
 
-func (h *Handler) signIn(req *request) {
-	pass, err := h.account.SignIn(req.r.Context(), h.originOf(req), req.r.PostForm.Get("password"))
+func (h *Handler) signIn(req *request) error {
+	pass, err := h.account.SignIn(req.ctx(), h.originOf(req), req.field("password"))
 	if err == nil && req.session != "" {
-		err = h.account.SignOut(req.r.Context(), req.session)
+		err = h.account.SignOut(req.ctx(), req.session)
 	}
 	if err != nil {
-		h.showForm(req, "login", passwordForm{}, err)
-		return
+		return h.showForm(req, "login", passwordForm{}, err)
 	}
 	slog.Info("the admin signed in")
 	h.givePass(req, pass)
-	h.enter(req, homePath)
+	return h.enter(req, homePath)
 }
 
 // signOut leaves nobody signed in to the browser, admin or colleague.
-func (h *Handler) signOut(req *request) {
+func (h *Handler) signOut(req *request) error {
 	err := h.endColleagueSession(req)
 	if err == nil && req.session != "" {
-		err = h.account.SignOut(req.r.Context(), req.session)
+		err = h.account.SignOut(req.ctx(), req.session)
 	}
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	if h.wasAdmin(req.r) {
 		h.setCookie(req.w, knownCookie, h.known.signedOutAdmin, browserLifetime)
 	}
 	h.setCookie(req.w, colleagueCookie, "", -auth.SessionLifetime)
 	h.setCookie(req.w, sessionCookie, "", -auth.SessionLifetime)
-	h.redirect(req, "/login")
+	return h.redirect(req, "/login")
 }
 
-func (h *Handler) setupPage(req *request) {
+func (h *Handler) setupPage(req *request) error {
 	token := req.query("token")
-	h.showForm(req, "setup", passwordForm{Token: token}, h.account.CheckLink(req.r.Context(), token))
+	return h.showForm(req, "setup", passwordForm{Token: token}, h.account.CheckLink(req.ctx(), token))
 }
 
-func (h *Handler) setUp(req *request) {
+func (h *Handler) setUp(req *request) error {
 	var pass auth.Pass
 	token := req.r.Form.Get("token")
 	password, err := newPassword(req)
 	if err == nil {
-		pass, err = h.account.SetUp(req.r.Context(), token, password)
+		pass, err = h.account.SetUp(req.ctx(), token, password)
 	}
 	if err != nil {
-		h.showForm(req, "setup", passwordForm{Token: token}, err)
-		return
+		return h.showForm(req, "setup", passwordForm{Token: token}, err)
 	}
 	slog.Info("the admin password was set")
 	h.givePass(req, pass)
-	h.enter(req, homePath)
+	return h.enter(req, homePath)
 }
 
-func (h *Handler) accountPage(req *request) {
-	h.showForm(req, "account", passwordForm{Closed: h.account.Configured(), Changed: req.query("changed") != ""}, nil)
+func (h *Handler) accountPage(req *request) error {
+	return h.showForm(req, "account", passwordForm{Closed: h.account.Configured(), Changed: req.query("changed") != ""}, nil)
 }
 
-func (h *Handler) changePassword(req *request) {
+func (h *Handler) changePassword(req *request) error {
 	var pass auth.Pass
 	password, err := newPassword(req)
 	if err == nil {
-		pass, err = h.account.ChangePassword(req.r.Context(), h.originOf(req), req.r.PostForm.Get("current"), password)
+		pass, err = h.account.ChangePassword(req.ctx(), h.originOf(req), req.field("current"), password)
 	}
 	if err != nil {
-		h.showForm(req, "account", passwordForm{}, err)
-		return
+		return h.showForm(req, "account", passwordForm{}, err)
 	}
 	slog.Info("the admin password was changed")
 	h.givePass(req, pass)
-	h.redirect(req, "/admin/account", "changed", 1)
+	return h.redirect(req, "/admin/account", "changed", 1)
 }
 
 // newPassword reads a chosen password. The second field only catches typing
@@ -155,7 +148,7 @@ func newPassword(req *request) (string, error) {
 }
 
 // showForm shows a password form, with what err means for the person at it.
-func (h *Handler) showForm(req *request, name string, form passwordForm, err error) {
+func (h *Handler) showForm(req *request, name string, form passwordForm, err error) error {
 	status := http.StatusOK
 	switch throttled, isThrottled := errors.AsType[*auth.ThrottledError](err); {
 	case err == nil:
@@ -174,8 +167,7 @@ func (h *Handler) showForm(req *request, name string, form passwordForm, err err
 	case errors.Is(err, errUnconfirmed):
 		status, form.Complaint = http.StatusUnprocessableEntity, "password.unconfirmed"
 	default:
-		h.fail(req, err)
-		return
+		return err
 	}
-	h.renderForm(req, name, status, form)
+	return h.renderForm(req, name, status, form)
 }

@@ -1,6 +1,9 @@
 package ui
 
 import (
+	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/patternd/patternd/tools/library"
@@ -48,4 +51,20 @@ func (sourceView) Listing(problems []library.Problem) string {
 		listing += "\n" + text.Ellipsis
 	}
 	return listing
+}
+
+// stalePaths is the guidance that names what is gone, by file and line. A ref has no line.
+func stalePaths(lib *library.Library) []library.StalePath {
+	stale := lib.StalePaths()
+	for _, card := range lib.Cards {
+		for _, ref := range card.Refs() {
+			if ref.Stale {
+				stale = append(stale, library.StalePath{Card: card, Path: ref.String()})
+			}
+		}
+	}
+	slices.SortStableFunc(stale, func(a, b library.StalePath) int {
+		return cmp.Or(strings.Compare(a.Card.Source, b.Card.Source), a.Line-b.Line)
+	})
+	return stale
 }

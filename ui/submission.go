@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"maps"
-	"net/http"
 	"sync"
 	"time"
 )
@@ -21,7 +20,7 @@ const (
 // A submission is a form that is being carried out, or just was.
 type submission struct {
 	done   chan struct{}
-	answer func(*request) // nil if it failed
+	answer pageFunc // nil if it failed
 }
 
 // submissions make every form safe to send twice. A browser shows only the
@@ -35,33 +34,34 @@ type submissionKey [sha256.Size]byte
 
 // serve carries a form out, or answers as its first submit did. Success is a
 // redirect. Anything else changed nothing, and may be tried again.
-func (s *submissions) serve(req *request, carryOut func(*request)) {
-	if req.r.PostForm.Get(submissionField) == "" {
-		carryOut(req)
-		return
+func (s *submissions) serve(req *request, carryOut pageFunc) error {
+	if req.field(submissionField) == "" {
+		return carryOut(req)
 	}
 	// Cookies are no part of it, since the first answer may have replaced them.
 	key := sha256.Sum256([]byte(req.r.URL.RequestURI() + "\n" + req.r.PostForm.Encode()))
 	sub, first := s.join(key)
 	for !first {
 		if <-sub.done; sub.answer != nil {
-			sub.answer(req)
-			return
+			return sub.answer(req)
 		}
 		sub, first = s.join(key)
 	}
 	defer s.finish(key, sub)
 
 	// The second click hangs up on the first, which must not stop halfway.
-	req.r = req.r.WithContext(context.WithoutCancel(req.r.Context()))
-	carryOut(req)
+	req.r = req.r.WithContext(context.WithoutCancel(req.ctx()))
+	if err := carryOut(req); err != nil {
+		return err
+	}
 	if sub.answer = req.answerAgain; sub.answer == nil && req.w.Header().Get("Location") != "" {
 		header := req.w.Header().Clone()
-		sub.answer = func(req *request) {
+		sub.answer = func(req *request) error {
 			maps.Copy(req.w.Header(), header.Clone())
-			req.w.WriteHeader(http.StatusSeeOther)
+			return req.seeOther(header.Get("Location"))
 		}
 	}
+	return nil
 }
 
 func (s *submissions) join(key submissionKey) (sub *submission, first bool) {

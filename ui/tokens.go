@@ -13,53 +13,50 @@ import (
 
 // createToken answers with a redirect, so that a reload neither repeats the
 // form nor shows the secret again.
-func (h *Handler) createToken(req *request) {
+func (h *Handler) createToken(req *request) error {
 	form := readGrantsForm(req)
 	grants, err := tools.ParseGrants(form.grants...)
 	if err != nil {
 		form.Complaint = "tokens.bad_grant"
-		h.showConnect(req, http.StatusUnprocessableEntity, connectView{Create: form})
-		return
+		return h.showConnect(req, http.StatusUnprocessableEntity, connectView{Create: form})
 	}
-	switch secret, err := h.cfg.Store.CreateToken(req.r.Context(), form.Name, grants.Names()); {
+	switch secret, err := h.cfg.Store.CreateToken(req.ctx(), form.Name, grants.Names()); {
 	case errors.Is(err, store.ErrTokenName):
 		form.Complaint = "tokens.bad_name"
-		h.showConnect(req, http.StatusUnprocessableEntity, connectView{Create: form})
+		return h.showConnect(req, http.StatusUnprocessableEntity, connectView{Create: form})
 	case errors.Is(err, store.ErrTokenExists):
 		form.Complaint = "tokens.name_taken"
-		h.showConnect(req, http.StatusConflict, connectView{Create: form})
+		return h.showConnect(req, http.StatusConflict, connectView{Create: form})
 	case err != nil:
-		h.fail(req, err)
+		return err
 	default:
 		// The browser may have fetched the first answer's page and then dropped it.
 		fresh := freshToken{req.session, form.Name, secret}
-		req.answerAgain = func(req *request) { h.redirect(req, connectPath, "new", h.fresh.put(fresh)) }
-		req.answerAgain(req)
+		req.answerAgain = func(req *request) error { return h.redirect(req, connectPath, "new", h.fresh.put(fresh)) }
+		return req.answerAgain(req)
 	}
 }
 
-func (h *Handler) setGrants(req *request) {
-	refuse := func(status int, form grantsForm) { h.showConnect(req, status, connectView{Edit: form}) }
-	h.saveGrants(req, store.HolderID{Token: idOf(req)}, refuse, h.tokenChanged)
+func (h *Handler) setGrants(req *request) error {
+	refuse := func(status int, form grantsForm) error { return h.showConnect(req, status, connectView{Edit: form}) }
+	return h.saveGrants(req, store.HolderID{Token: req.id()}, refuse, h.tokenChanged)
 }
 
-func (h *Handler) revokeToken(req *request) {
-	token, err := h.cfg.Store.Holder(req.r.Context(), store.HolderID{Token: idOf(req)})
-	if err == nil {
-		err = h.cfg.Store.RevokeToken(req.r.Context(), token.Name)
+func (h *Handler) revokeToken(req *request) error {
+	token, err := h.cfg.Store.Holder(req.ctx(), store.HolderID{Token: req.id()})
+	if errors.Is(err, store.ErrNoHolder) {
+		return store.ErrNoToken
+	} else if err != nil {
+		return err
 	}
-	h.tokenChanged(req, err)
+	return h.tokenChanged(req, h.cfg.Store.RevokeToken(req.ctx(), token.Name))
 }
 
-func (h *Handler) tokenChanged(req *request, err error) {
-	switch {
-	case errors.Is(err, store.ErrNoToken), errors.Is(err, store.ErrNoHolder):
-		h.problem(req, http.StatusNotFound, "token_gone")
-	case err != nil:
-		h.fail(req, err)
-	default:
-		http.Redirect(req.w, req.r, h.link(req.locale, connectPath)+"#tokens", http.StatusSeeOther)
+func (h *Handler) tokenChanged(req *request, err error) error {
+	if err != nil {
+		return err
 	}
+	return req.seeOther(h.link(req.locale, connectPath) + "#tokens")
 }
 
 type freshToken struct{ session, Name, Secret string }

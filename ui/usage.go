@@ -18,14 +18,6 @@ const (
 	unreadShown = 100
 )
 
-func (h *Handler) registerUsage(admin routes) {
-	admin.get(usagePath, h.usagePage)
-	admin.get(usagePath+"/gaps.csv", h.exportGaps)
-	admin.get(usagePath+"/gaps/:id/draft", h.downloadDraft)
-	admin.post(usagePath+"/gaps/:id/dismiss", func(req *request) { h.dismissGap(req, true) })
-	admin.post(usagePath+"/gaps/:id/restore", func(req *request) { h.dismissGap(req, false) })
-}
-
 // periodOf reads the period parameter. Anything but a known name means seven days.
 func periodOf(req *request) (name string, period store.Period) {
 	if name = req.query("period"); !slices.Contains(gaps.Periods, name) {
@@ -47,8 +39,7 @@ type usageView struct {
 	Outcomes, Clients, Protocols ranking
 	Tools                        []toolUsage
 	MostRead                     cardRanking
-	Unread                       []*library.Card
-	MoreUnread                   int
+	Unread                       shortList[*library.Card]
 
 	NotExternal, Folded, Unclassified int64
 	FailedAuth                        ranking
@@ -110,24 +101,37 @@ func (r *usageReader) countsIn(period store.Period, dimension store.Dimension) [
 	return counts
 }
 
-func (h *Handler) usagePage(req *request) {
+func (h *Handler) usagePage(req *request) error {
 	name, period := periodOf(req)
-	r := &usageReader{ctx: req.r.Context(), store: h.cfg.Store, period: period}
+	r := &usageReader{ctx: req.ctx(), store: h.cfg.Store, period: period}
 	view := usageView{Period: name, Periods: gaps.Periods, gapStatus: h.readGaps(r, name), traffic: readTraffic(r, req.locale)}
 	view.Gaps = h.gapList(req, name, view.List.Gaps, false)
 	view.PrivateGaps = h.gapList(req, name, view.List.Gaps, true)
-	view.readRankings(r)
-	view.readTools(r)
-	h.readCardUse(r, &view)
 	view.Private = h.readPrivateLane(req, r, name)
+
+	view.Outcomes = rank(view.outcomes, len(view.outcomes))
+	view.Clients = rank(r.counts(store.ByClient), rankingRows)
+	view.Protocols = rank(r.counts(store.ByProtocol), rankingRows)
+	view.FailedAuth = rank(r.counts(store.ByFailedAuth), rankingRows)
+	view.Folded = sumCounts(r.counts(store.ByFolded))
+	view.Unclassified = sumCounts(r.counts(store.ByUnclassified))
+	view.NotExternal = sumCounts(slices.DeleteFunc(r.counts(store.ByTraffic), func(c store.Count) bool { return c.Name == "external" }))
+
+	all, byTool, err := r.store.UsageLatencies(r.ctx, r.period)
+	r.note(err)
+	view.Latency, view.Tools = all, groupByTool(r.counts(store.ByTool), byTool)
+
+	lib := h.cfg.Patterns.Library()
+	view.MostRead = rankCards(lib, r.counts(store.ByCard), rankingRows)
+	wasRead := func(card *library.Card) bool { return view.MostRead.Cards[card.ID] != nil }
+	view.Unread = shorten(slices.DeleteFunc(slices.Clone(lib.Cards), wasRead), unreadShown)
 
 	spent := r.countsIn(store.LastDays(time.Now(), 1), store.ByBudget)
 	view.Budget = budgetUse{Limit: int64(h.cfg.DailyRows), Used: sumCounts(spent), Parts: rank(spent, len(spent))}
 	if r.err != nil {
-		h.fail(req, r.err)
-		return
+		return r.err
 	}
-	h.render(req, page{Name: "usage", Data: view})
+	return h.render(req, page{Name: "usage", Data: view})
 }
 
 func readTraffic(r *usageReader, l *locale) traffic {
@@ -147,37 +151,18 @@ func readTraffic(r *usageReader, l *locale) traffic {
 	return t
 }
 
-func (view *usageView) readRankings(r *usageReader) {
-	view.Outcomes = rank(view.outcomes, len(view.outcomes))
-	view.Clients = rank(r.counts(store.ByClient), rankingRows)
-	view.Protocols = rank(r.counts(store.ByProtocol), rankingRows)
-	view.FailedAuth = rank(r.counts(store.ByFailedAuth), rankingRows)
-	view.Folded = sumCounts(r.counts(store.ByFolded))
-	view.Unclassified = sumCounts(r.counts(store.ByUnclassified))
-	view.NotExternal = sumCounts(slices.DeleteFunc(r.counts(store.ByTraffic), func(c store.Count) bool { return c.Name == "external" }))
-}
-
 // UnansweredPercent is a share of the tool calls.
 func (t traffic) UnansweredPercent() float64 { return percent(t.Unanswered, t.ToolCalls) }
 
-func (view *usageView) readTools(r *usageReader) {
-	all, byTool, err := r.store.UsageLatencies(r.ctx, r.period)
-	r.note(err)
-	view.Latency, view.Tools = all, groupByTool(r.counts(store.ByTool))
-	for i := range view.Tools {
-		view.Tools[i].Latency = byTool[view.Tools[i].Name]
-	}
-}
-
 // groupByTool returns the most used tools, each with its outcomes.
-func groupByTool(counts []store.Count) []toolUsage {
+func groupByTool(counts []store.Count, latencies map[string]store.Latency) []toolUsage {
 	var tools []toolUsage
 	places := map[string]int{}
 	for _, c := range counts {
 		i, seen := places[c.Name]
 		if !seen {
 			i, places[c.Name] = len(tools), len(tools)
-			tools = append(tools, toolUsage{Name: c.Name})
+			tools = append(tools, toolUsage{Name: c.Name, Latency: latencies[c.Name]})
 		}
 		tools[i].Calls += c.N
 		tools[i].Outcomes = append(tools[i].Outcomes, c)
@@ -200,21 +185,6 @@ func rankCards(lib *library.Library, counts []store.Count, rows int) cardRanking
 		return cards[c.Name] == nil
 	})
 	return cardRanking{rank(counts, rows), cards}
-}
-
-// readCardUse compares the reads with the library as it is now.
-func (h *Handler) readCardUse(r *usageReader, view *usageView) {
-	lib := h.cfg.Patterns.Library()
-	view.MostRead = rankCards(lib, r.counts(store.ByCard), rankingRows)
-	for _, card := range lib.Cards {
-		switch {
-		case view.MostRead.Cards[card.ID] != nil:
-		case len(view.Unread) < unreadShown:
-			view.Unread = append(view.Unread, card)
-		default:
-			view.MoreUnread++
-		}
-	}
 }
 
 func sumCounts(counts []store.Count) (sum int64) {

@@ -25,19 +25,19 @@ const draftLayout = `---
 ---
 `
 
-func (h *Handler) downloadDraft(req *request) {
+func (h *Handler) downloadDraft(req *request) error {
 	period, _ := periodOf(req)
-	g, err := h.cfg.Gaps.Gap(req.r.Context(), period, gapID(req))
-	if !h.foundGap(req, err) {
-		return
+	g, err := h.cfg.Gaps.Gap(req.ctx(), period, req.id())
+	if err != nil {
+		return err
 	}
 	id, card, err := draftCard(g, h.cfg.Patterns.Library())
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	attach(req.w, "text/markdown", id+".md")
 	req.w.Write(card) //nolint:errcheck // the reader has left
+	return nil
 }
 
 // draftCard is a light card for g, which is served once it is written. The question is a

@@ -13,12 +13,11 @@ import (
 // gapsExported is for each lane.
 const gapsExported = 10_000
 
-func (h *Handler) exportGaps(req *request) {
+func (h *Handler) exportGaps(req *request) error {
 	period, _ := periodOf(req)
-	list, err := h.cfg.Gaps.List(req.r.Context(), period)
+	list, err := h.cfg.Gaps.List(req.ctx(), period)
 	if err != nil {
-		h.fail(req, err)
-		return
+		return err
 	}
 	rows, exported := [][]string{{"lane", "question", "asks", "last_asked", "status", "closest_cards", "callers"}}, map[string]int{}
 	for _, g := range list.Gaps {
@@ -29,6 +28,7 @@ func (h *Handler) exportGaps(req *request) {
 	attach(req.w, "text/csv", "patternd-gaps-"+period+".csv")
 	req.w.Write([]byte("\ufeff"))       //nolint:errcheck // without the mark, Excel does not read UTF-8
 	csv.NewWriter(req.w).WriteAll(rows) //nolint:errcheck // the reader has left
+	return nil
 }
 
 func (g gap) cells() []string {

@@ -1,10 +1,7 @@
 package ui
 
 import (
-	"errors"
-	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/patternd/patternd/tools/library"
 	"github.com/patternd/patternd/ui/gaps"
@@ -82,31 +79,15 @@ func (h *Handler) gapList(req *request, period string, all []gaps.Gap, private b
 	return list
 }
 
-func gapID(req *request) int64 {
-	id, _ := strconv.ParseInt(req.params.ByName("id"), 10, 64) // no gap has the id 0
-	return id
-}
-
-// foundGap answers the request unless err is nil.
-func (h *Handler) foundGap(req *request, err error) bool {
-	switch {
-	case errors.Is(err, gaps.ErrNoGap):
-		h.problem(req, http.StatusNotFound, "missing")
-	case err != nil:
-		h.fail(req, err)
-	}
-	return err == nil
-}
-
-func (h *Handler) dismissGap(req *request, dismissed bool) {
-	g, err := h.cfg.Gaps.Dismiss(req.r.Context(), gapID(req), dismissed)
-	if !h.foundGap(req, err) {
-		return
+func (h *Handler) dismissGap(req *request, dismissed bool) error {
+	g, err := h.cfg.Gaps.Dismiss(req.ctx(), req.id(), dismissed)
+	if err != nil {
+		return err
 	}
 	period, _ := periodOf(req)
 	target := h.link(req.locale, usagePath, "period", period)
 	if g.Private {
 		target += "#" + gapLane(true)
 	}
-	http.Redirect(req.w, req.r, target, http.StatusSeeOther)
+	return req.seeOther(target)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/patternd/patternd/tools/library"
 	"github.com/patternd/patternd/tools/search"
 	"github.com/patternd/patternd/tools/text"
-	"github.com/patternd/patternd/ui/connect"
 )
 
 const (
@@ -72,10 +71,10 @@ func (h *Handler) readPrivateLane(req *request, r *usageReader, period string) p
 	latest, err := r.store.PrivateCalls(r.ctx, r.period, "", 0, repeatsSearched)
 	r.note(err)
 	lane := privateLane{
-		Open:       slices.Contains(h.cfg.Surfaces, connect.Surface{Name: "private", Open: true}),
+		Open:       h.surfaceOpen("private"),
 		Folded:     sumCounts(slices.DeleteFunc(r.counts(store.ByFolded), func(c store.Count) bool { return c.Detail != "private" })),
 		Search:     text.PrefixRunes(text.OneLine(req.query("q")), store.MaxQueryText),
-		Tools:      groupByTool(r.counts(store.ByPrivateTool)),
+		Tools:      groupByTool(r.counts(store.ByPrivateTool), nil),
 		Workspaces: rank(r.counts(store.ByWorkspace), rankingRows),
 		Repeats:    rank(repeatAsks(latest), rankingRows),
 		Searched:   len(latest),

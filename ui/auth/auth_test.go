@@ -192,7 +192,7 @@ func TestStrangerCannotLockTheAdminOut(t *testing.T) {
 	if _, err := a.SignIn(t.Context(), home, password); err != nil {
 		t.Errorf("from another address: %v", err)
 	}
-	a.throttle.strangers <- struct{}{} // strangers keep their lane busy
+	a.throttle.strangers <- struct{}{} // strangers keep their queue busy
 	if _, err := a.SignIn(t.Context(), Origin{Addr: office, Browser: pass.Browser}, password); err != nil {
 		t.Errorf("from a known browser on the throttled network: %v", err)
 	}

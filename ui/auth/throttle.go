@@ -39,15 +39,15 @@ func (*ThrottledError) Error() string { return "too many attempts" }
 // time, so the keys of one window are bounded by time alone, to a few megabytes.
 type throttle struct {
 	failures           *limiter.Limiter
-	strangers, trusted lane
+	strangers, trusted hashQueue
 }
 
 func newThrottle() *throttle {
 	counts := memory.NewStoreWithOptions(limiter.StoreOptions{CleanUpInterval: time.Minute})
 	return &throttle{
 		failures:  limiter.New(counts, limiter.Rate{Limit: maxFailures, Period: failureWindow}),
-		strangers: make(lane, 1),
-		trusted:   make(lane, 1),
+		strangers: make(hashQueue, 1),
+		trusted:   make(hashQueue, 1),
 	}
 }
 
@@ -105,13 +105,13 @@ func browserMark(id, passwordHash string) string {
 	return id + "." + store.Sign([]byte(passwordHash), id)
 }
 
-// A lane runs one slow hash at a time, which bounds their memory and CPU.
-type lane chan struct{}
+// A hashQueue runs one slow hash at a time, which bounds their memory and CPU.
+type hashQueue chan struct{}
 
-func (l lane) run(ctx context.Context, work func()) error {
+func (q hashQueue) run(ctx context.Context, work func()) error {
 	select {
-	case l <- struct{}{}:
-		defer func() { <-l }()
+	case q <- struct{}{}:
+		defer func() { <-q }()
 		work()
 		debug.FreeOSMemory() // or the memory of several hashes would pile up, and stay
 		return nil
