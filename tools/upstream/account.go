@@ -22,13 +22,6 @@ func (n *Installation) Account(name string) (*login.Account, bool) {
 	return s.server.account, s.server.account != nil
 }
 
-func (n *Installation) accountFor(entry Server) *login.Account {
-	if n.loginDir == "" || !entry.SignsIn() || entry.Disabled {
-		return nil
-	}
-	return login.NewAccount(n.loginDir, &entry)
-}
-
 // redactor knows the tokens of this moment too.
 func (s *server) redactor() config.Redactor {
 	if s.account == nil {

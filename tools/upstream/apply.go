@@ -137,15 +137,6 @@ func (n *Installation) currentSlots() []slot {
 
 func (n *Installation) servers() []*server { return serversOf(n.currentSlots()) }
 
-// Entry returns the configuration of the server with that name.
-func (n *Installation) Entry(name string) (Server, bool) {
-	s, found := findSlot(n.currentSlots(), name)
-	if !found {
-		return Server{}, false
-	}
-	return s.server.entry, true
-}
-
 // Retry connects the named server now, whatever its back-off, or reads its
 // lists again if it is connected. done is closed when that has ended, and
 // Servers then tells how.

@@ -60,7 +60,7 @@ func (s *server) readCatalogue(ctx context.Context, session *client.Session) (*c
 		return nil, fmt.Errorf("listing its tools: %w", err)
 	}
 	c := &catalogue{expiry: listed.expiry}
-	c.revision = revision(&s.entry, s.binding, listed.entries)
+	c.revision = revision(&s.entry, s.command, listed.entries)
 	var last *catalogue
 	if current := s.connection.Load(); current != nil {
 		last = current.catalogue

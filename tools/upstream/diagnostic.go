@@ -64,8 +64,6 @@ func clip(line string, size int) string {
 // read after the restart.
 type stderrLog struct{ earlier, latest program }
 
-func (l *stderrLog) follow(started program) { l.earlier, l.latest = l.latest, started }
-
 func stderrOf(p program) string {
 	if p == nil {
 		return ""

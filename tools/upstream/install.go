@@ -17,6 +17,7 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patternd/patternd/tools"
@@ -141,22 +142,18 @@ func (n *Installation) install(ctx context.Context, declared *Config, awaited fu
 // connect waits until the awaited servers have been tried, or a required one
 // has failed, and publishes.
 func (n *Installation) connect(ctx context.Context, awaited func(*Server) bool) error {
-	waiting, abort := context.WithCancel(ctx)
-	defer abort()
-	var tried sync.WaitGroup
+	tried, waiting := errgroup.WithContext(ctx)
 	servers := slices.DeleteFunc(n.servers(), func(s *server) bool { return !awaited(&s.entry) })
 	for _, s := range servers {
-		tried.Go(func() {
+		tried.Go(func() error {
 			select {
 			case <-s.tried:
-				if s.requiredFailure() != nil {
-					abort()
-				}
 			case <-waiting.Done():
 			}
+			return s.requiredFailure()
 		})
 	}
-	tried.Wait()
+	_ = tried.Wait() // all the failures are collected below
 
 	if err := n.checkpoint(ctx); err != nil {
 		return fmt.Errorf("installing servers: %w", err)

@@ -44,10 +44,9 @@ func expiryOf(result jsontext.Value) expiry {
 // it or start again, so such a page counts only if it is new.
 func (s *server) list(ctx context.Context, session *client.Session, list client.List) (all listing, err error) {
 	var cursor jsontext.Value
-	tooLarge := fmt.Errorf("the catalogue is over the limit of %d bytes", s.limits.CatalogueBytes)
+	tooLong := fmt.Errorf("there are more than the limit of %d pages", s.limits.Pages)
 	for page, size := 1, 0; ; page++ {
 		mayBeEnd := string(cursor) == `""`
-		tooLong := fmt.Errorf("there are more than the limit of %d pages", s.limits.Pages)
 		if page > s.limits.Pages && !mayBeEnd {
 			return listing{}, tooLong
 		}
@@ -58,7 +57,7 @@ func (s *server) list(ctx context.Context, session *client.Session, list client.
 		case mayBeEnd && (refused || err == nil && (len(entries) == 0 || holds(all.entries, entries[0], list.Key))):
 			return all, nil
 		case errors.Is(err, client.ErrTooLarge) || size > s.limits.CatalogueBytes:
-			return listing{}, tooLarge
+			return listing{}, fmt.Errorf("the catalogue is over the limit of %d bytes", s.limits.CatalogueBytes)
 		case err != nil:
 			return listing{}, err
 		case page > s.limits.Pages:

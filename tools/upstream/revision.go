@@ -4,20 +4,20 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patternd/patternd/tools/upstream/config"
+	"github.com/patternd/patternd/tools/upstream/internal/child"
 )
 
 // revision identifies what a grant on this server amounts to: these tool
 // definitions, under this name and policy, behind this launcher or URL.
 // Inherited variables and header values are left out, so that neither a new
 // shell nor a rotated token changes it.
-func revision(s *Server, b *binding, definitions []jsontext.Value) string {
+func revision(s *Server, command child.Command, definitions []jsontext.Value) string {
 	digest := sha256.New()
 	field := func(values ...string) { fmt.Fprintf(digest, "%q\n", values) }
 	set := func(values []string) { field(slices.Compact(slices.Sorted(slices.Values(values)))...) }
@@ -29,15 +29,15 @@ func revision(s *Server, b *binding, definitions []jsontext.Value) string {
 		field(fmt.Sprint(filter))
 	}
 	if s.Transport == Stdio {
-		field(string(s.Dialect), b.command.Path, b.command.Dir)
-		field(b.command.Args...)
+		field(string(s.Dialect), command.Path, command.Dir)
+		field(command.Args...)
 		field(config.EnvironList(s.Env)...)
 		set(s.PassEnv)
 		set(s.UnsetEnv)
 	} else {
 		field(s.URL)
 		var names []string
-		for name := range maps.Keys(s.Headers) {
+		for name := range s.Headers {
 			names = append(names, strings.ToLower(name))
 		}
 		set(names)

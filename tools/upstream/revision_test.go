@@ -14,6 +14,7 @@ import (
 
 	"github.com/patternd/patternd/tools/testutil"
 	"github.com/patternd/patternd/tools/upstream/config"
+	"github.com/patternd/patternd/tools/upstream/internal/child"
 )
 
 // A setting is everything that a revision might depend on.
@@ -23,17 +24,16 @@ type setting struct {
 	definitions []string
 }
 
-func (s setting) revision(t *rapid.T) string {
-	b, err := bind(&s.server, s.environ, nil)
-	if err != nil {
-		t.Fatal(err)
+func (s setting) revision() string {
+	var command child.Command
+	if s.server.Transport == Stdio {
+		command = testutil.Must(s.server.Process(s.environ))
 	}
-	defer b.close()
 	var definitions []jsontext.Value
 	for _, definition := range s.definitions {
 		definitions = append(definitions, jsontext.Value(definition))
 	}
-	return revision(&s.server, b, definitions)
+	return revision(&s.server, command, definitions)
 }
 
 func TestRevisionFollowsTheBindingAndNothingElse(t *testing.T) {
@@ -89,12 +89,12 @@ func TestRevisionFollowsTheBindingAndNothingElse(t *testing.T) {
 			},
 		}[transport])
 
-		base := fresh().revision(t)
+		base := fresh().revision()
 		for wantSame, changes := range map[bool]changes{true: harmless, false: material} {
 			for name, change := range changes {
 				changed := fresh()
 				change(&changed)
-				if same := changed.revision(t) == base; same != wantSame {
+				if same := changed.revision() == base; same != wantSame {
 					t.Errorf("%s: same revision = %v", name, same)
 				}
 			}

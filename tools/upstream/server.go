@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/patternd/patternd/tools"
 	"github.com/patternd/patternd/tools/upstream/config"
 	"github.com/patternd/patternd/tools/upstream/internal/child"
 	"github.com/patternd/patternd/tools/upstream/internal/client"
@@ -27,8 +26,9 @@ type server struct {
 
 	offered *catalogue // what it publishes; guarded by the installation's mu
 
-	// Only the supervisor writes these. Each is nil until it has first succeeded.
-	binding    *binding
+	// Only the supervisor writes these. Each is zero until it has first succeeded.
+	command    child.Command    // of a program; found once, so a restart runs the launcher that the revision names
+	endpoint   *client.Endpoint // of any other server
 	connection atomic.Pointer[connection]
 
 	supervised context.Context // ends when nothing is to reconnect any more
@@ -43,10 +43,10 @@ type server struct {
 	failure   error // why the server is failed or down, or its catalogue stale
 	changedAt time.Time
 	retryAt   time.Time
-	attempt   *attempt        // the reconnection that calls are waiting for
-	retries   []chan struct{} // to close after the attempt that the operator asked for
-	running   int             // calls
-	retired   bool            // it takes no more calls
+	attempt   *attempt      // the reconnection that calls are waiting for
+	retried   chan struct{} // to close after the attempt that the operator asked for
+	running   int           // calls
+	retired   bool          // it takes no more calls
 	stderr    stderrLog
 }
 
@@ -59,16 +59,19 @@ type connection struct {
 }
 
 func newServer(n *Installation, entry Server, calls *callCounter) *server {
-	return &server{
+	s := &server{
 		Installation: n, entry: entry, calls: calls,
 		entryRedactor:    entry.Redactor(n.environ),
-		account:          n.accountFor(entry),
 		callTimeout:      cmp.Or(max(entry.CallTimeout, 0), n.limits.CallTimeout),
 		tried:            make(chan struct{}),
 		connectionWanted: make(chan struct{}, 1),
 		retryRequested:   make(chan struct{}, 1),
 		timedOut:         make(chan struct{}, 1),
 	}
+	if n.loginDir != "" && entry.SignsIn() && !entry.Disabled {
+		s.account = login.NewAccount(n.loginDir, &s.entry)
+	}
+	return s
 }
 
 func (s *server) launch() {
@@ -108,47 +111,6 @@ func (s *server) startupTimeout() time.Duration {
 	return min(cmp.Or(max(s.entry.StartupTimeout, 0), s.limits.StartupTimeout), s.limits.InstallTimeout)
 }
 
-// open connects, discovers and compiles under one deadline. On failure it has
-// released all it took, and the error is safe to show.
-func (s *server) open(ctx context.Context) (_ *connection, err error) {
-	if err := s.checkpoint(ctx); err != nil {
-		return nil, err
-	}
-	if s.binding == nil {
-		if s.binding, err = bind(&s.entry, s.environ, s.account); err != nil {
-			return nil, s.safe(err, "")
-		}
-	}
-	limited, cancel := context.WithTimeout(ctx, s.startupTimeout())
-	defer cancel()
-
-	var started program
-	session, err := s.binding.connect(limited, func(command child.Command) (_ client.Program, err error) {
-		if started, err = s.start(command); err != nil {
-			started = nil
-			return nil, err
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.stderr.follow(started)
-		return started, nil
-	}, s.clientOptions())
-	if err == nil {
-		var offered *catalogue
-		if offered, err = s.readCatalogue(limited, session); err == nil {
-			return &connection{session: session, catalogue: offered}, nil
-		}
-		session.Close(false)
-	}
-	switch interrupted := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded); {
-	case interrupted && ctx.Err() != nil:
-		return nil, tools.ErrShutdown
-	case interrupted && limited.Err() != nil:
-		err = fmt.Errorf("timed out: the server was not ready within %v", s.startupTimeout())
-	}
-	return nil, s.safe(err, stderrOf(started))
-}
-
 // requiredFailure is the reason for which the server stops start-up, or nil.
 func (s *server) requiredFailure() error {
 	s.mu.Lock()
@@ -163,17 +125,8 @@ func (s *server) release() {
 	if current := s.connection.Load(); current != nil {
 		current.session.Close(!errors.Is(context.Cause(s.supervised), errAbandoned))
 	}
-	if s.binding != nil {
-		s.binding.close()
+	if s.endpoint != nil {
+		s.endpoint.Close()
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	closeAll(s.retries)
-	s.retries = nil
-}
-
-func closeAll(channels []chan struct{}) {
-	for _, done := range channels {
-		close(done)
-	}
+	s.onRequest(func() {}) // nobody is left waiting for a retry
 }

@@ -46,26 +46,29 @@ func (s *server) currentConnection(ctx context.Context) (*connection, error) {
 }
 
 func (s *server) requestRetry() <-chan struct{} {
-	done := make(chan struct{})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.entry.Disabled || s.supervised.Err() != nil {
-		close(done)
-	} else {
-		s.retries = append(s.retries, done)
-		parallel.Signal(s.retryRequested)
+	switch {
+	case s.entry.Disabled:
+		return s.tried
+	case s.supervised.Err() != nil:
+		return s.supervised.Done()
+	case s.retried == nil:
+		s.retried = make(chan struct{})
 	}
-	return done
+	parallel.Signal(s.retryRequested)
+	return s.retried
 }
 
 // onRequest runs the task that the operator has asked for.
 func (s *server) onRequest(task func()) {
 	s.mu.Lock()
-	waiting := s.retries
-	s.retries = nil
+	if s.retried != nil {
+		defer close(s.retried)
+	}
+	s.retried = nil
 	s.mu.Unlock()
 	task()
-	closeAll(waiting)
 }
 
 // supervise alone replaces the server's connection, so there is never more than one
@@ -76,7 +79,7 @@ func (s *server) supervise(reloaded bool) {
 		close(s.tried)
 		return
 	}
-	_ = s.replace() // recorded as the failure
+	connected := s.replace() == nil // an error is recorded as the failure
 	close(s.tried)
 	select {
 	case <-s.startedUp:
@@ -88,7 +91,7 @@ func (s *server) supervise(reloaded bool) {
 	}
 
 	var forCalls backOff
-	for s.awaitConnection(&forCalls) {
+	for ; connected || s.awaitConnection(&forCalls); connected = false {
 		since := time.Now()
 		lost := s.watch()
 		if s.supervised.Err() != nil {
@@ -124,9 +127,6 @@ func (s *server) noteLoss(lost *connection) {
 // stopped. A program that has run before is left down until it is needed.
 func (s *server) awaitConnection(forCalls *backOff) bool {
 	first := s.connection.Load() == nil
-	if !first && s.currentFailure() == nil {
-		return true
-	}
 	scheduled, longest := backOff{pause: firstRetryPause}, longestBackOff
 	if s.entry.Transport == Stdio {
 		longest = longestProgramPause
@@ -230,12 +230,6 @@ func (s *server) setFailure(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failure = err
-}
-
-func (s *server) currentFailure() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failure
 }
 
 func (s *server) setRetryAt(at time.Time) {

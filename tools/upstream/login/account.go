@@ -118,7 +118,7 @@ func (a *Account) load(ctx context.Context) *cachedToken {
 func (a *Account) refresh(ctx context.Context, r *record) error {
 	// Only this client of x/oauth2 can send resource along with a refresh token.
 	request := clientcredentials.Config{
-		ClientID: r.ClientID, ClientSecret: r.ClientSecret, TokenURL: r.Endpoint.TokenURL, AuthStyle: r.Endpoint.AuthStyle,
+		ClientID: r.ClientID, ClientSecret: r.ClientSecret, TokenURL: r.TokenURL, AuthStyle: r.AuthStyle,
 		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.RefreshToken}, "resource": {r.Resource}},
 	}
 	if a.server.OAuth.ClientID == r.ClientID {

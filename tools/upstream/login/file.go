@@ -22,22 +22,17 @@ import (
 // A record is what is stored of one sign-in. It is a file and no database row,
 // so that stdio and call can use it and a backup holds no other server's secret.
 type record struct {
-	Endpoint     endpoint `json:"endpoint,omitzero"`
-	ClientID     string   `json:"client_id,omitzero"`
-	ClientSecret string   `json:"client_secret,omitzero"` // only of a dynamic registration
-	Resource     string   `json:"resource,omitzero"`
-	Scopes       []string `json:"scopes,omitempty"` // all that were granted or demanded so far
+	TokenURL     string           `json:"token_url,omitzero"`
+	AuthStyle    oauth2.AuthStyle `json:"auth_style,omitzero"`
+	ClientID     string           `json:"client_id,omitzero"`
+	ClientSecret string           `json:"client_secret,omitzero"` // only of a dynamic registration
+	Resource     string           `json:"resource,omitzero"`
+	Scopes       []string         `json:"scopes,omitempty"` // all that were granted or demanded so far
 
 	AccessToken  string    `json:"access_token,omitzero"`
 	RefreshToken string    `json:"refresh_token,omitzero"`
 	Expiry       time.Time `json:"expiry,omitzero"`
 	RefreshAt    time.Time `json:"refresh_at,omitzero"` // zero when no expiry is known
-}
-
-type endpoint struct {
-	AuthURL   string           `json:"auth_url"`
-	TokenURL  string           `json:"token_url"`
-	AuthStyle oauth2.AuthStyle `json:"auth_style"`
 }
 
 // due reports whether the access token should and can be replaced.

@@ -140,7 +140,7 @@ func (f *flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*au
 	f.resource = page.Query().Get("resource")
 	// A configured client belongs to the token endpoint that it was first used at.
 	// The only request still to come is the one to that endpoint.
-	if first, err := url.Parse(f.earlier.Endpoint.TokenURL); err == nil && f.earlier.ClientID != "" && f.earlier.ClientID == f.server.OAuth.ClientID {
+	if first, err := url.Parse(f.earlier.TokenURL); err == nil && f.earlier.ClientID != "" && f.earlier.ClientID == f.server.OAuth.ClientID {
 		f.client.Transport = onlyHost(first.Host)
 	}
 	answer, err := f.browser(ctx, page)
@@ -170,7 +170,7 @@ func (f *flow) save(ctx context.Context, client *oauth2.Config, token *oauth2.To
 	defer f.cached.Store(nil)
 	return oauth2.StaticTokenSource(token), f.file.update(ctx, func(r *record) error {
 		*r = record{
-			Endpoint: endpoint{client.Endpoint.AuthURL, client.Endpoint.TokenURL, client.Endpoint.AuthStyle},
+			TokenURL: client.Endpoint.TokenURL, AuthStyle: client.Endpoint.AuthStyle,
 			ClientID: client.ClientID, Resource: f.resource,
 			// The SDK asks for offline_access afresh wherever it is offered.
 			Scopes: slices.DeleteFunc(slices.Clone(client.Scopes), func(scope string) bool { return scope == "offline_access" }),

@@ -117,8 +117,7 @@ func (e *Endpoint) Connect(ctx context.Context, options Options) (*Session, erro
 
 	s = e.newSession(options)
 	s, err = s.orClose(s.negotiate(ctx))
-	var status statusError
-	if errors.As(err, &status) && slices.Contains([]statusError{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status) {
+	if status, _ := errors.AsType[statusError](err); slices.Contains([]statusError{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status) {
 		if s, sseErr := e.ConnectSSE(ctx, options); sseErr == nil {
 			return s, nil
 		}
@@ -153,8 +152,7 @@ func newHandshake(version string, result jsontext.Value) handshake {
 
 func (s *Session) negotiate(ctx context.Context) error {
 	settled, err := s.initialize(ctx)
-	var refusal *RPCError
-	if errors.As(err, &refusal) || errors.Is(err, errOtherEra) {
+	if _, refused := errors.AsType[*RPCError](err); refused || errors.Is(err, errOtherEra) {
 		if modern, probeErr := s.discover(ctx); probeErr == nil {
 			settled, err = modern, nil
 		}

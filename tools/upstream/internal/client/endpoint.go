@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/patternd/patternd/tools/upstream/login"
 )
 
 // backgroundTimeout bounds a request that nobody waits for, such as a cancellation.
@@ -21,11 +23,9 @@ const backgroundTimeout = time.Second
 // An Endpoint is a server's URL with its credentials. It outlives its
 // sessions, so that losing one never cuts off a call that is under way.
 type Endpoint struct {
-	// Account, if set before the first request, supplies a bearer token for each.
-	Account Account
-
 	url       *url.URL
 	header    http.Header
+	account   *login.Account // if not nil, supplies a bearer token for each request
 	transport *http.Transport
 
 	life context.Context
@@ -36,16 +36,8 @@ type Endpoint struct {
 	active sync.WaitGroup
 }
 
-// An Account is a sign-in to a server.
-type Account interface {
-	// Token returns "" when nobody has signed in.
-	Token(ctx context.Context) (string, error)
-	// Rejected is told of each answer of 401 or 403.
-	Rejected(ctx context.Context, token string, response *http.Response) error
-}
-
 // NewEndpoint connects to nothing yet. Its errors never quote the URL.
-func NewEndpoint(address string, headers map[string]string) (*Endpoint, error) {
+func NewEndpoint(address string, headers map[string]string, account *login.Account) (*Endpoint, error) {
 	parsed, err := url.Parse(address)
 	switch {
 	case address == "":
@@ -53,7 +45,7 @@ func NewEndpoint(address string, headers map[string]string) (*Endpoint, error) {
 	case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
 		return nil, errors.New("the url is not a valid http:// or https:// address")
 	}
-	e := &Endpoint{url: parsed, header: http.Header{"User-Agent": {clientName}}, transport: &http.Transport{
+	e := &Endpoint{url: parsed, account: account, header: http.Header{"User-Agent": {clientName}}, transport: &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		DialContext:            (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		ForceAttemptHTTP2:      true,
@@ -141,10 +133,10 @@ func (e *Endpoint) send(ctx context.Context, method string, target *url.URL, hea
 
 // roundTrip repeats no request that was refused for its token: the next one has a fresh token.
 func (e *Endpoint) roundTrip(req *http.Request) (*http.Response, error) {
-	if e.Account == nil {
+	if e.account == nil {
 		return e.transport.RoundTrip(req)
 	}
-	token, err := e.Account.Token(req.Context())
+	token, err := e.account.Token(req.Context())
 	if err != nil {
 		return nil, NotSent(err)
 	}
@@ -153,7 +145,7 @@ func (e *Endpoint) roundTrip(req *http.Request) (*http.Response, error) {
 	}
 	response, err := e.transport.RoundTrip(req)
 	if err == nil && statusError(response.StatusCode).Is(ErrUnauthorized) {
-		if err := e.Account.Rejected(req.Context(), token, response); err != nil {
+		if err := e.account.Rejected(req.Context(), token, response); err != nil {
 			slog.Warn("an installed server's sign-in could not be updated", "error", err)
 		}
 	}

@@ -91,7 +91,7 @@ func (s *Session) listen() {
 			return err
 		}
 	case s.version != wire.ModernVersion && overHTTP && (len(wanted) > 0 || t.session.Load() != nil):
-		stream = func() error { return t.readSharedStream(s.version, catchUp) }
+		stream = func() error { return t.readSharedStream(catchUp) }
 	default:
 		return
 	}

@@ -51,7 +51,7 @@ func (e *RPCError) Error() string {
 type request struct {
 	id      int64
 	method  string
-	version string // the protocol version it is written in; empty for initialize
+	version string // the protocol version it is written in; empty for the one that initialize settles
 	body    []byte // one line, with its newline
 	limit   int    // on the bytes of the result
 	header  http.Header
@@ -88,9 +88,7 @@ func (r *request) cancellation() *request {
 	if r.method == "initialize" || r.method == "server/discover" || r.method == "ping" || r.method == "subscriptions/listen" {
 		return nil
 	}
-	notification := newRequest(0, "notifications/cancelled", strconv.AppendInt([]byte(`"requestId":`), r.id, 10))
-	notification.version = r.version
-	return notification
+	return newRequest(0, "notifications/cancelled", strconv.AppendInt([]byte(`"requestId":`), r.id, 10))
 }
 
 // A message is anything that a server sent. Its values alias the parsed bytes.

@@ -15,7 +15,7 @@ import (
 func connect(t *testing.T, server *upstreamtest.Server) *Session {
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)
-	endpoint, err := NewEndpoint(web.URL+"/mcp", nil)
+	endpoint, err := NewEndpoint(web.URL+"/mcp", nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -90,13 +90,9 @@ func (s *sse) roundTrip(ctx context.Context, r *request) answer {
 	}
 	return s.await(ctx, r, func() {
 		if notification := r.cancellation(); notification != nil {
-			s.post(notification)
+			s.endpoint.inBackground(func(ctx context.Context) { _ = s.deliver(ctx, notification) })
 		}
 	})
-}
-
-func (s *sse) post(r *request) {
-	s.endpoint.inBackground(func(ctx context.Context) { _ = s.deliver(ctx, r) })
 }
 
 func (s *sse) notify(ctx context.Context, r *request) error {

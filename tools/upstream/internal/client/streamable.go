@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,10 +37,7 @@ func newStreamable(endpoint *Endpoint, options Options) *streamable {
 	s := &streamable{peer: newPeer(options), endpoint: endpoint}
 	s.address.Store(endpoint.url)
 	s.version.Store("")
-	s.reply = func(r *request) {
-		r.version = s.version.Load().(string)
-		go sendReply(s.alive, s.notify, r)
-	}
+	s.reply = func(r *request) { go sendReply(s.alive, s.notify, r) }
 	return s
 }
 
@@ -53,8 +51,8 @@ func sendReply(alive context.Context, notify func(context.Context, *request) err
 func (s *streamable) header(r *request) http.Header {
 	header := http.Header{"Accept": {"application/json, text/event-stream"}}
 	maps.Copy(header, r.header)
-	if r.version != "" {
-		header.Set(wire.HeaderVersion, r.version)
+	if version := cmp.Or(r.version, s.version.Load().(string)); version != "" {
+		header.Set(wire.HeaderVersion, version)
 	}
 	if r.version == wire.ModernVersion {
 		header.Set(wire.HeaderMethod, r.method)
@@ -81,7 +79,7 @@ func (s *streamable) roundTrip(ctx context.Context, r *request) answer {
 	}
 	// In the modern era, hanging up is the cancellation.
 	if notification := r.cancellation(); notification != nil && r.version != wire.ModernVersion {
-		s.post(notification)
+		s.endpoint.inBackground(func(ctx context.Context) { _ = s.notify(ctx, notification) })
 	}
 	return answer{err: ctx.Err()}
 }
@@ -188,8 +186,8 @@ func (s *streamable) readStream(events *eventReader, r *request, body io.ReadClo
 }
 
 // readSharedStream reads a legacy server's GET stream until that or the session ends.
-func (s *streamable) readSharedStream(version string, opened func()) error {
-	header := s.header(&request{version: version})
+func (s *streamable) readSharedStream(opened func()) error {
+	header := s.header(&request{})
 	header.Set("Accept", "text/event-stream")
 	response, err := s.endpoint.send(s.alive, http.MethodGet, s.address.Load(), header, nil)
 	if err != nil {
@@ -210,11 +208,6 @@ func (s *streamable) readSharedStream(version string, opened func()) error {
 			s.receive(m, 0)
 		}
 	}
-}
-
-// post sends a notification that nobody waits for.
-func (s *streamable) post(r *request) {
-	s.endpoint.inBackground(func(ctx context.Context) { _ = s.notify(ctx, r) })
 }
 
 func (s *streamable) notify(ctx context.Context, r *request) error {
@@ -242,7 +235,7 @@ func (s *streamable) close(bool) {
 	// Deleting a session that has failed could cut off its other calls.
 	if s.session.Load() != nil && errors.Is(s.err(), errClosed) {
 		s.endpoint.inBackground(func(ctx context.Context) {
-			_ = accepted(s.endpoint.send(ctx, http.MethodDelete, s.address.Load(), s.header(&request{version: s.version.Load().(string)}), nil))
+			_ = accepted(s.endpoint.send(ctx, http.MethodDelete, s.address.Load(), s.header(&request{}), nil))
 		})
 	}
 }
