@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/patternd/patternd/app/server"
@@ -107,9 +107,15 @@ func (c *connectCmd) bearerIsOn() bool {
 	return os.Getenv(connect.TokenVariable("team")) != "" && !connect.IsHosted(c.Client)
 }
 
-// stdioCommand uses absolute paths, since a client starts it from any folder.
+// stdioCommand names the same sources from any folder, without credentials.
 func stdioCommand(p *process) ([]string, error) {
-	self, errSelf := os.Executable()
-	sources, err := p.sourceArguments()
-	return append([]string{self, "stdio"}, sources...), cmp.Or(errSelf, err)
+	self, err := os.Executable()
+	command := []string{self, "stdio"}
+	for _, spec := range p.sources {
+		if spec.Path != "" && err == nil {
+			spec.Path, err = filepath.Abs(spec.Path)
+		}
+		command = append(command, "--library", spec.String())
+	}
+	return command, err
 }

@@ -73,7 +73,7 @@ func readSecret(variable string) (string, error) {
 	if value != "" {
 		return "", fmt.Errorf("both %s and %[1]s_FILE are set; keep one", variable)
 	}
-	content, err := readFile(file, maxInputBytes)
+	content, err := readFile(file)
 	if err != nil {
 		return "", fmt.Errorf("%s_FILE: %w", variable, err)
 	}

@@ -3,11 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"text/tabwriter"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patternd/patternd/app/telemetry"
 	"github.com/patternd/patternd/store"
@@ -43,7 +39,7 @@ func (c gapsCmd) Run(p *process) error {
 		listed = append(listed, listedGap{g.Topic, g.Asks, g.Callers, g.Status(), g.Lane(), g.LastAt.Truncate(time.Second), g.Wordings, g.AnsweredBy})
 	}
 	if c.JSON {
-		return json.MarshalEncode(jsontext.NewEncoder(p.stdout, jsontext.WithIndent("  ")), struct {
+		return p.printJSON(struct {
 			Gaps     []listedGap `json:"gaps"`
 			HeldBack int         `json:"held_back"`
 		}{listed, list.HeldBack})
@@ -75,7 +71,7 @@ func (c gapsCmd) read(p *process) (gaps.List, error) {
 }
 
 func printGaps(p *process, listed []listedGap, heldBack int) error {
-	table := tabwriter.NewWriter(p.stdout, 0, 0, 2, ' ', 0)
+	table := newTable(p.stdout)
 	if len(listed) == 0 {
 		fmt.Fprintln(table, "No gaps to show.")
 	} else {

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/patternd/patternd/tools/patterns"
 )
@@ -28,16 +26,10 @@ func (c libraryEvalCmd) Run(p *process) error {
 		return err
 	}
 	report := p.index(lib).Evaluate(cases)
-
-	var out bytes.Buffer
 	for _, miss := range report.Misses {
-		writeMiss(&out, miss)
+		writeMiss(p.stdout, miss)
 	}
-	if err := writeEvalFigures(&out, report); err != nil {
-		return err
-	}
-	_, err = out.WriteTo(p.stdout)
-	return err
+	return writeEvalFigures(p.stdout, report)
 }
 
 func writeMiss(out io.Writer, miss patterns.EvalMiss) {
@@ -62,7 +54,7 @@ func writeEvalFigures(out io.Writer, r patterns.EvalReport) error {
 	if len(r.Misses) > 0 {
 		fmt.Fprintln(out)
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	share := func(label string, part, whole int) {
 		if whole > 0 {
 			fmt.Fprintf(table, "%s\t%.1f%% (%d of %d)\n", label, 100*float64(part)/float64(whole), part, whole)

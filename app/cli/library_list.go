@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"fmt"
-	"text/tabwriter"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patternd/patternd/tools/library"
 	"github.com/patternd/patternd/tools/text"
@@ -38,25 +34,20 @@ func (c libraryListCmd) Run(p *process) error {
 		listing.Cards = append(listing.Cards, listedCard{card.ID, card.Title, card.Tier, card.Source, cmp.Or(card.Library, "built-in")})
 	}
 
-	var out bytes.Buffer
-	if c.JSON {
-		err = json.MarshalWrite(&out, listing, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	} else {
-		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tTIER\tTITLE\tSOURCE")
-		for _, card := range listing.Cards {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", card.ID, card.Tier, text.OneLine(card.Title), text.OneLine(card.Source))
-		}
-		err = table.Flush()
-		out.WriteByte('\n')
-		for _, skip := range listing.Skipped {
-			fmt.Fprintln(&out, "skipped", library.Problem{File: skip.Path, Message: skip.Reason.Text})
-		}
-		out.WriteString(describeLibrary(lib))
-	}
 	printNotices(p, lib.Notices)
-	if err == nil {
-		_, err = fmt.Fprintln(p.stdout, &out)
+	if c.JSON {
+		return p.printJSON(listing)
 	}
-	return err
+	out := bufio.NewWriter(p.stdout)
+	table := newTable(out)
+	fmt.Fprintln(table, "ID\tTIER\tTITLE\tSOURCE")
+	for _, card := range listing.Cards {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", card.ID, card.Tier, text.OneLine(card.Title), text.OneLine(card.Source))
+	}
+	fmt.Fprintln(table)
+	for _, skip := range listing.Skipped {
+		fmt.Fprintln(table, "skipped", library.Problem{File: skip.Path, Message: skip.Reason.Text})
+	}
+	fmt.Fprintln(table, describeLibrary(lib))
+	return cmp.Or(table.Flush(), out.Flush())
 }

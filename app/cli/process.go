@@ -1,14 +1,18 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"text/tabwriter"
 
 	"github.com/adrg/xdg"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patternd/patternd/app/server"
 	"github.com/patternd/patternd/tools/text"
@@ -17,10 +21,7 @@ import (
 
 // dataDir is the folder that holds patternd.db.
 func (p *process) dataDir() string {
-	if p.Data != "" {
-		return p.Data
-	}
-	return filepath.Join(xdg.DataHome, "patternd")
+	return cmp.Or(p.Data, filepath.Join(xdg.DataHome, "patternd"))
 }
 
 // toolboxConfig describes the tools that the flags name.
@@ -32,24 +33,6 @@ func (p *process) toolboxConfig(flags upstreamFlags) server.ToolboxConfig {
 		MCPConfig:   flags.MCPConfig,
 		Limits:      upstream.Limits(flags.Limits),
 		LoginDir:    p.loginDir(),
-	}
-}
-
-// await lets a signal cut short a read that takes no context. The read is left
-// running, for the process's exit to end.
-func await[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
 	}
 }
 
@@ -65,27 +48,38 @@ func (p *process) unlessStopped(err error) error {
 // maxInputBytes bounds a file of arguments, queries or a secret.
 const maxInputBytes = 64 << 20
 
-// readInput reads the text of a file or, for "-", of standard input.
+// readInput reads the text of a file or, for "-", of standard input. A signal
+// cuts it short, and leaves the read for the process's exit to end.
 func (p *process) readInput(name string) (string, error) {
-	content, err := await(p.ctx, func() (string, error) {
+	var content string
+	done := make(chan error, 1)
+	go func() {
+		var err error
 		if name == "-" {
-			return text.Read(p.stdin, maxInputBytes)
+			content, err = text.Read(p.stdin, maxInputBytes)
+		} else {
+			content, err = readFile(name)
 		}
-		return readFile(name, maxInputBytes)
-	})
-	if errors.Is(err, text.ErrTooLarge) {
-		return "", fmt.Errorf("%s is larger than %d MiB", name, maxInputBytes>>20)
+		done <- err
+	}()
+	select {
+	case <-p.ctx.Done():
+		return "", p.ctx.Err()
+	case err := <-done:
+		if errors.Is(err, text.ErrTooLarge) {
+			return "", fmt.Errorf("%s is larger than %d MiB", name, maxInputBytes>>20)
+		}
+		return content, err
 	}
-	return content, err
 }
 
-func readFile(name string, limit int) (string, error) {
+func readFile(name string) (string, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	return text.Read(file, limit)
+	return text.Read(file, maxInputBytes)
 }
 
 // collectGarbageRarely suits a command that is over in a moment: with a heap
@@ -93,4 +87,11 @@ func readFile(name string, limit int) (string, error) {
 func collectGarbageRarely() {
 	debug.SetGCPercent(800)
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 768<<20)) // or a large library would take nine times its size
+}
+
+// newTable lines up the columns that tabs separate.
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+func (p *process) printJSON(value any) error {
+	return json.MarshalEncode(jsontext.NewEncoder(p.stdout, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
 }

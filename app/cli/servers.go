@@ -7,7 +7,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
 	"github.com/patternd/patternd/tools/text"
@@ -62,7 +61,7 @@ func (c *serversListCmd) Run(p *process) error {
 	if len(servers) == 0 {
 		return nil
 	}
-	table := tabwriter.NewWriter(p.stdout, 0, 0, 2, ' ', 0)
+	table := newTable(p.stdout)
 	fmt.Fprintln(table, "NAME\tTRANSPORT\tENABLED\tREQUIRED\tARGS")
 	for _, server := range servers {
 		fmt.Fprintf(table, "%s\t%s\t%t\t%t\t%s\n", shellWords(server.Name), shellWords(string(server.Transport)), server.Enabled, server.Required, shellWords(server.Args...))
@@ -92,7 +91,7 @@ func printServersJSON[T upstream.Declaration | upstream.ServerStatus](w io.Write
 }
 
 func printChecked(w io.Writer, servers []upstream.ServerStatus) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	for _, server := range servers {
 		fmt.Fprintf(table, "%s (%s): %s", shellWords(server.Name), shellWords(string(server.Transport)), server.Status)
 		if server.Revision != "" {

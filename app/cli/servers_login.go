@@ -34,7 +34,7 @@ type serversLogoutCmd struct{ serverAccountFlags }
 // loginDir is the folder of the sign-ins to installed servers.
 func (p *process) loginDir() string { return filepath.Join(p.dataDir(), "logins") }
 
-func (f serverAccountFlags) server() (*upstream.Server, error) {
+func (f serverAccountFlags) account(p *process) (*login.Account, error) {
 	config, err := upstream.Load(f.MCPConfig...)
 	if err != nil {
 		return nil, err
@@ -48,11 +48,11 @@ func (f serverAccountFlags) server() (*upstream.Server, error) {
 	case !config.Servers[i].SignsIn():
 		return nil, fmt.Errorf("server %q takes no sign-in: it is a program, has an Authorization header, or has OAuth switched off", f.Name)
 	}
-	return &config.Servers[i], nil
+	return login.NewAccount(p.loginDir(), &config.Servers[i]), nil
 }
 
 func (c *serversLoginCmd) Run(p *process) error {
-	server, err := c.server()
+	account, err := c.account(p)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (c *serversLoginCmd) Run(p *process) error {
 			pasted <- strings.TrimSpace(lines.Text())
 		}
 	}()
-	err = login.NewAccount(p.loginDir(), server).SignInLocally(ctx, func(page string) {
+	err = account.SignInLocally(ctx, func(page string) {
 		fmt.Fprintf(p.stdout, "Open this page to sign in:\n\n  %s\n\nIf your browser is on another machine, paste here the address that it fails to load at the end.\n", text.OneLine(page))
 		openBrowser(page)
 	}, pasted)
@@ -86,9 +86,9 @@ func openBrowser(page string) {
 }
 
 func (c *serversLogoutCmd) Run(p *process) error {
-	server, err := c.server()
+	account, err := c.account(p)
 	if err != nil {
 		return err
 	}
-	return login.NewAccount(p.loginDir(), server).SignOut(p.ctx)
+	return account.SignOut(p.ctx)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/patternd/patternd/app/server"
@@ -104,19 +103,6 @@ func (p *process) closeSources() {
 	if p.followed != nil {
 		p.followed.Close()
 	}
-}
-
-// sourceArguments are the flags that name the same sources from any folder, without credentials.
-func (p *process) sourceArguments() (args []string, err error) {
-	for _, spec := range p.sources {
-		if spec.Path != "" {
-			if spec.Path, err = filepath.Abs(spec.Path); err != nil {
-				return nil, err
-			}
-		}
-		args = append(args, "--library", spec.String())
-	}
-	return args, nil
 }
 
 func libraryLabel(p *process) string {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/patternd/patternd/store"
@@ -70,7 +69,7 @@ func (tokenListCmd) Run(p *process) error {
 		return nil
 	}
 
-	table := tabwriter.NewWriter(p.stdout, 0, 0, 2, ' ', 0)
+	table := newTable(p.stdout)
 	fmt.Fprintln(table, "NAME\tSTATE\tCREATED\tLAST USED\tGRANTS")
 	for _, token := range tokens {
 		state, used := "active", "never"

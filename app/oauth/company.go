@@ -89,41 +89,40 @@ func (s *Server) CheckProvider(ctx context.Context) {
 // Host implements signin.Company.
 func (c *company) Host() string { return signin.Destination(c.Issuer) }
 
-func (c *company) callback(r *http.Request) (string, error) {
+// discoverFor returns the provider's metadata, with the callback by which r's browser returns.
+func (c *company) discoverFor(ctx context.Context, r *http.Request) (*discovery, error) {
 	base, ok := c.server.base(r)
 	if !ok {
-		return "", refuse("invalid_request", needsBaseURL)
+		return nil, refuse("invalid_request", needsBaseURL)
 	}
-	return base + signin.CallbackPath, nil
+	shared, err := c.discover(ctx)
+	if err != nil {
+		return nil, c.outage(err)
+	}
+	d := *shared
+	d.client.RedirectURL = base + signin.CallbackPath
+	return &d, nil
 }
 
 // Begin implements signin.Company.
 func (c *company) Begin(r *http.Request, afresh bool) (string, signin.Attempt, error) {
 	attempt := signin.Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	callback, err := c.callback(r)
+	ctx, cancel := c.call(r.Context())
+	defer cancel()
+	d, err := c.discoverFor(ctx, r)
 	if err != nil {
 		return "", attempt, err
 	}
-	ctx, cancel := c.call(r.Context())
-	defer cancel()
-	d, err := c.discover(ctx)
-	if err != nil {
-		return "", attempt, c.outage(err)
-	}
-	return c.signInURL(d, callback, attempt, afresh), attempt, nil
+	return c.signInURL(d, attempt, afresh), attempt, nil
 }
 
 // Finish implements signin.Company.
 func (c *company) Finish(r *http.Request, attempt signin.Attempt) (none store.HolderID, err error) {
-	callback, err := c.callback(r)
-	if err != nil {
-		return none, err
-	}
 	ctx, cancel := c.call(r.Context())
 	defer cancel()
-	d, err := c.discover(ctx)
+	d, err := c.discoverFor(ctx, r)
 	if err != nil {
-		return none, c.outage(err)
+		return none, err
 	}
 	answer := r.URL.Query()
 	switch fault := answer.Get("error"); {
@@ -134,8 +133,7 @@ func (c *company) Finish(r *http.Request, attempt signin.Attempt) (none store.Ho
 	case fault != "":
 		return none, declined(errors.New(fault + ": " + answer.Get("error_description")))
 	}
-	token, err := d.client.Exchange(ctx, answer.Get("code"),
-		oauth2.SetAuthURLParam("redirect_uri", callback), oauth2.VerifierOption(attempt.Verifier))
+	token, err := d.client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(attempt.Verifier))
 	if refusesGrant(err) {
 		return none, declined(err)
 	} else if err != nil {

@@ -95,12 +95,8 @@ func (p *provider) discover(ctx context.Context) (*discovery, error) {
 	return d, nil
 }
 
-func (p *provider) signInURL(d *discovery, callback string, attempt signin.Attempt, afresh bool) string {
-	options := []oauth2.AuthCodeOption{
-		oauth2.SetAuthURLParam("redirect_uri", callback),
-		oauth2.S256ChallengeOption(attempt.Verifier),
-		oidc.Nonce(attempt.Nonce),
-	}
+func (p *provider) signInURL(d *discovery, attempt signin.Attempt, afresh bool) string {
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(attempt.Verifier), oidc.Nonce(attempt.Nonce)}
 	if p.Issuer == googleIssuer {
 		options = append(options, oauth2.AccessTypeOffline) // it has no offline_access
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/patternd/patternd/tools/parallel"
 )
 
 const (
@@ -74,10 +76,7 @@ func (l *cappedListener) full() bool { return l.taken.Load() >= l.limit }
 
 func (l *cappedListener) freeSlot() {
 	l.taken.Add(-1)
-	select {
-	case l.freed <- struct{}{}:
-	default:
-	}
+	parallel.Signal(l.freed)
 }
 
 // closeWhenFull ends keep-alive while every slot is taken, or busy clients would
