@@ -9,10 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-)
 
-// draftSuffix ends the name of a file that is still being written.
-const draftSuffix = ".partial-*"
+	"github.com/patternd/patternd/store/atomicfile"
+)
 
 // Backup writes a consistent copy of the database in dir to a new file that
 // only its owner can read. Writers carry on meanwhile. It neither creates nor
@@ -65,32 +64,11 @@ func (f folder) checkDestination(file string) error {
 
 // copyDatabase writes db as of one moment, without its free pages, to file.
 func copyDatabase(ctx context.Context, db *sql.DB, file string, publish func(draft, file string) error) error {
-	return writeWhole(file, publish, func(draft string) error {
-		_, err := db.ExecContext(ctx, `VACUUM INTO ?`, fileURI(draft))
+	return atomicfile.Write(file, publish, func(draft *os.File) error {
+		defer os.Remove(draft.Name() + "-journal")
+		_, err := db.ExecContext(ctx, `VACUUM INTO ?`, fileURI(draft.Name()))
 		return err
 	})
-}
-
-// writeWhole has fill write an empty private draft, and publishes that as file
-// once it is on the disk. Whatever happens, file is complete or untouched.
-func writeWhole(file string, publish func(draft, file string) error, fill func(draft string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+draftSuffix)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	defer os.Remove(draft.Name() + "-journal")
-	if err = fill(draft.Name()); err == nil {
-		err = draft.Sync()
-	}
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	if err := publish(draft.Name(), file); err != nil {
-		return err
-	}
-	syncFolder(filepath.Dir(file))
-	return nil
 }
 
 // renameNew gives draft a name that must not exist yet.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/patternd/patternd/store/atomicfile"
 )
 
 // DatabaseName is the database's file name. Every other file in the data
@@ -93,7 +95,7 @@ func makeFolder(path string) error {
 	if err := os.MkdirAll(path, privateFolder); err != nil {
 		return err
 	}
-	syncFolder(parent)
+	atomicfile.SyncFolder(parent)
 	return nil
 }
 
@@ -106,15 +108,6 @@ func keepPrivate(path string) {
 	}
 	if err := os.Chmod(path, info.Mode()&^othersAccess); err != nil {
 		slog.Warn("other users have access to the data folder", "error", err)
-	}
-}
-
-// syncFolder makes the names in a folder durable where the platform can.
-// Windows and some network file systems refuse, and SQLite ignores that too.
-func syncFolder(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		dir.Close()
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/patternd/patternd/migrations"
+	"github.com/patternd/patternd/store/atomicfile"
 )
 
 // makeCurrent leaves the folder with a database at the latest schema version.
@@ -34,7 +35,7 @@ func (f folder) makeCurrent(ctx context.Context) error {
 // removeDrafts clears what a killed create or upgrade left behind.
 func (f folder) removeDrafts() {
 	for _, target := range []string{DatabaseName, DatabaseName + ".v*.bak"} {
-		drafts, _ := fs.Glob(os.DirFS(string(f)), target+draftSuffix) // the pattern is valid
+		drafts, _ := fs.Glob(os.DirFS(string(f)), target+atomicfile.DraftSuffix) // the pattern is valid
 		for _, name := range drafts {
 			os.Remove(filepath.Join(string(f), name))
 		}
@@ -44,8 +45,8 @@ func (f folder) removeDrafts() {
 // create builds a database under another name, where a crash harms nothing, so
 // that all the migrations together cost one flush to disk.
 func (f folder) create(ctx context.Context, version int64) error {
-	return writeWhole(f.database(), os.Rename, func(draft string) error {
-		db := connect(draft, "rw", "journal_mode(memory)", "synchronous(off)")
+	return atomicfile.Write(f.database(), os.Rename, func(draft *os.File) error {
+		db := connect(draft.Name(), "rw", "journal_mode(memory)", "synchronous(off)")
 		err := migrate(ctx, db, version)
 		if err == nil {
 			_, err = db.ExecContext(ctx, `PRAGMA journal_mode = wal`)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/patternd/patternd/store/atomicfile"
 	"github.com/patternd/patternd/tools/library"
 	"github.com/patternd/patternd/tools/library/pack"
 	"github.com/patternd/patternd/tools/library/source"
@@ -48,22 +49,17 @@ func (c libraryPackCmd) Run(p *process) error {
 
 // packAtomically never lets a server that watches file see half a pack, nor one that it would refuse.
 func packAtomically(lib *library.Library, file string) error {
-	temporary, err := os.CreateTemp(filepath.Dir(file), ".packing-*.zip")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
 	mode := os.FileMode(0o644)
 	if replaced, err := os.Stat(file); err == nil {
 		mode = replaced.Mode().Perm()
 	}
-	if err := errors.Join(pack.Write(temporary, lib), temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err != nil {
+	return atomicfile.Write(file, os.Rename, func(draft *os.File) error {
+		if err := errors.Join(pack.Write(draft, lib), draft.Chmod(mode)); err != nil {
+			return err
+		}
+		_, err := source.Open(draft.Name())
 		return err
-	}
-	if _, err := source.Open(temporary.Name()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), file)
+	})
 }
 
 func isZipName(file string) bool { return strings.EqualFold(filepath.Ext(file), ".zip") }

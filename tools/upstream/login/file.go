@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
 
+	"github.com/patternd/patternd/store/atomicfile"
 	"github.com/patternd/patternd/tools/upstream/config"
 )
 
@@ -93,17 +94,8 @@ func (f file) update(ctx context.Context, change func(*record) error) error {
 	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
-	return f.replace(after)
-}
-
-func (f file) replace(data []byte) error {
-	next, err := os.OpenFile(string(f)+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+	return atomicfile.Write(string(f), os.Rename, func(draft *os.File) error {
+		_, err := draft.Write(after)
 		return err
-	}
-	_, err = next.Write(data)
-	if err = errors.Join(err, next.Sync(), next.Close()); err != nil {
-		return err
-	}
-	return os.Rename(next.Name(), string(f))
+	})
 }
