@@ -85,13 +85,13 @@ func (f file) update(ctx context.Context, change func(*record) error) error {
 	}
 	defer lock.Close()
 
-	r, _ := f.read() // a damaged record is replaced
+	r, damage := f.read() // a damaged record is replaced
 	before, _ := json.Marshal(r)
 	if err := change(&r); err != nil {
 		return err
 	}
 	after, err := json.Marshal(r)
-	if err != nil || bytes.Equal(before, after) {
+	if err != nil || damage == nil && bytes.Equal(before, after) {
 		return err
 	}
 	return atomicfile.Write(string(f), os.Rename, func(draft *os.File) error {

@@ -130,6 +130,18 @@ func TestASignInSurvivesARestartAndStaysWithItsURL(t *testing.T) {
 	wantToken(t, p.account(dir, 0), "")
 }
 
+func TestSigningOutClearsADamagedSignIn(t *testing.T) {
+	p, dir := signedIn(t)
+	a := p.account(dir, 0)
+	if err := os.WriteFile(string(a.file), []byte(`{"access_token":"access-1",`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := a.SignOut(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	wantToken(t, a, "")
+}
+
 func TestManyProcessesSpendARefreshTokenOnce(t *testing.T) {
 	p, dir := signedIn(t)
 	var all sync.WaitGroup
