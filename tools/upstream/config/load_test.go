@@ -184,6 +184,14 @@ self claude-code stdio patternd ["stdio" "--mcp-config" ".mcp.json"] in ~/app PR
 	testutil.Contains(t, fmt.Sprint(err), "absent.json: ")
 }
 
+func TestAnEntryMayNotNameItsOwnFileInTheEnvironment(t *testing.T) {
+	dir := testutil.WriteFiles(t, map[string]string{
+		"a,b.json": `{"mcpServers":{"self":{"command":"patternd","args":["stdio"],"env":{"PATTERND_MCP_CONFIG":"a,b.json"}}}}`,
+	})
+	config := testutil.Must(Loader{Dir: dir, LookupEnv: testLoader.LookupEnv}.Load("a,b.json"))
+	testutil.Contains(t, describe(config.Servers), "without end")
+}
+
 func TestLoadTellsWhatToWatchAndWhatChanged(t *testing.T) {
 	dir := testutil.WriteFiles(t, map[string]string{
 		"app/.vscode/mcp.json": `{"servers":{"a":{"command":"run","envFile":".env"},"b":{"command":"run"}}}`,

@@ -80,7 +80,7 @@ func (r *entryReader) readProcess() {
 // declares it: every child would start another.
 func (r *entryReader) refuseSelf() {
 	const flag = "--mcp-config"
-	files := strings.Split(r.server.Env["PATTERND_MCP_CONFIG"], ",")
+	files := []string{r.server.Env["PATTERND_MCP_CONFIG"]}
 	for i, arg := range r.server.Args {
 		if file, joined := strings.CutPrefix(arg, flag+"="); joined {
 			files = append(files, file)
