@@ -74,6 +74,7 @@ func TestHookNeverFails(t *testing.T) {
 	root := writeTree(t, map[string]string{"api/a.ts": brokenRoute, "snippet-rules.json": "{"})
 	for _, args := range []string{
 		"hook", "hook claude", "hook emacs", "hook claude --nope", "--nope hook copilot", "hook cursor extra", "hook claude --server",
+		"hook claude --library-refresh=-1s",
 		"hook claude --log-level loud", "hook claude --library missing", "hook claude --server nonsense",
 	} {
 		got := run(t, launch{args: strings.Fields(args), dir: root, stdin: wroteRoute})
@@ -81,8 +82,10 @@ func TestHookNeverFails(t *testing.T) {
 			t.Errorf("%s: %+v", args, got)
 		}
 	}
-	if got := run(t, launch{args: []string{"token", "create", "hook", "--nope"}}); got.code != 2 {
-		t.Errorf("another command: %+v", got)
+	for _, flag := range []string{"--nope", "--library-refresh=-1s"} {
+		if got := run(t, launch{args: []string{"token", "create", "hook", flag}}); got.code != 2 {
+			t.Errorf("another command: %+v", got)
+		}
 	}
 }
 

@@ -43,6 +43,8 @@ type globalFlags struct {
 	Data           string        `placeholder:"DIR" help:"Folder for patternd.db and fetched sources. Default: patternd in the user's data folder."`
 	LogLevel       string        `enum:"debug,info,warn,error" default:"info" help:"One of ${enum}."`
 	LogFormat      string        `enum:"text,json" default:"text" help:"One of ${enum}."`
+
+	sources []source.Spec // of Libraries; none for the built-in library
 }
 
 // process is what a command may use of the world around it.
@@ -56,8 +58,7 @@ type process struct {
 	builtin fs.FS
 	began   time.Time
 
-	sources  []source.Spec // none for the built-in library
-	followed *source.Set   // nil until a server has loaded them
+	followed *source.Set // nil until a server has loaded them
 }
 
 // errReported makes the process exit with status 1 after a command has printed
@@ -81,10 +82,6 @@ func Main(builtin fs.FS) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
 	command, err := parser.Parse(os.Args[1:])
-	var sources []source.Spec
-	if err == nil {
-		sources, err = line.parseSources()
-	}
 	if err != nil && refuseHook(os.Args[1:], err) {
 		return 0
 	}
@@ -97,7 +94,7 @@ func Main(builtin fs.FS) int {
 	ctx, stop := catchSignals()
 	defer stop()
 
-	p := &process{globalFlags: line.globalFlags, ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, builtin: builtin, began: time.Now(), sources: sources}
+	p := &process{globalFlags: line.globalFlags, ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, builtin: builtin, began: time.Now()}
 	defer p.closeSources()
 
 	switch err := command.Run(p); {

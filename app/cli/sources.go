@@ -14,20 +14,19 @@ import (
 	"github.com/patternd/patternd/tools/rules/lint"
 )
 
-// parseSources reads --library. PATTERND_LIBRARY holds one source a line.
-func (f globalFlags) parseSources() ([]source.Spec, error) {
+// AfterApply has the parser read --library. PATTERND_LIBRARY holds one source a line.
+func (f *globalFlags) AfterApply() (err error) {
 	if f.LibraryRefresh < 0 {
-		return nil, errors.New("--library-refresh must not be negative")
+		return errors.New("--library-refresh must not be negative")
 	}
 	var values []string
 	for _, value := range f.Libraries {
 		values = append(values, strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })...)
 	}
-	specs, err := source.Parse(values)
-	if err != nil {
-		return nil, fmt.Errorf("--library: %w", err)
+	if f.sources, err = source.Parse(values); err != nil {
+		return fmt.Errorf("--library: %w", err)
 	}
-	return specs, nil
+	return nil
 }
 
 // openSources loads specs, or the built-in library if there are none.
