@@ -20,30 +20,15 @@ type race struct {
 
 // compare runs patternd and its peers in turn, round after round, so that a
 // noisy moment hits them alike.
-func (b *bench) compare() error {
-	c, err := b.corpus()
-	if err != nil {
-		return err
-	}
-	echo, err := b.echoServers(1, 0)
-	if err != nil {
-		return err
-	}
-	ours, err := b.startPatternd(c.library, echo)
-	if err != nil {
-		return err
-	}
+func (b *bench) compare() {
+	c := b.corpus()
+	echo := b.echoServers(1, 0)
+	ours := b.startPatternd(c.library, echo)
 	defer ours.stop()
-	definitions, err := ours.definitions()
-	if err != nil {
-		return err
-	}
+	definitions := ours.definitions()
 	servers := []*process{ours}
 	for _, name := range []string{"mcp-go", "official", "net/http", "mcp-go-proxy"} {
-		peer, err := b.startPeer(name, definitions)
-		if err != nil {
-			return err
-		}
+		peer := b.startPeer(name, definitions)
 		defer peer.stop()
 		servers = append(servers, peer)
 	}
@@ -59,10 +44,13 @@ func (b *bench) compare() error {
 		{work: "tools/list", requests: overHTTP("public", "", b.modern, listTools), servers: servers[:3]},
 		{work: "installed tool", requests: overHTTP("team", ours.token, b.modern, echoCall), servers: []*process{ours, servers[4]}},
 	}
+	for _, r := range races {
+		r.samples = map[*process][]sample{}
+	}
 	for range b.rounds {
 		for _, r := range races {
-			if err := r.lap(b.conns, b.duration); err != nil {
-				return fmt.Errorf("%s: %w", r.work, err)
+			for _, p := range r.servers {
+				r.samples[p] = append(r.samples[p], must(p.load(r.requests, b.conns, b.duration)))
 			}
 		}
 	}
@@ -78,44 +66,24 @@ func (b *bench) compare() error {
 		fmt.Fprintf(table, "%s\t%.0f\t%.0f\n", p.name, idle[p], p.megabytes("VmHWM"))
 	}
 	fmt.Fprintln(table)
-	if err := cmp.Or(table.Flush(), ours.verifyLog()); err != nil {
-		return err
-	}
-	return b.timeStarts()
+	check(table.Flush())
+	ours.verifyLog()
+	b.timeStarts()
 }
 
 var echoCall = rpc{"s0__echo", `{"text":"hello"}`}
 
 // definitions is the JSON array of the six tools.
-func (p *process) definitions() (string, error) {
-	c, err := dial(p.address)
-	if err != nil {
-		return "", err
-	}
+func (p *process) definitions() string {
+	c := must(dial(p.address))
 	defer c.Close()
 	p.sent++
-	if err := c.do(overHTTP("public", "", false, listTools)[0]); err != nil {
-		return "", err
-	}
+	check(c.do(overHTTP("public", "", false, listTools)[0]))
 	var answer struct {
 		Result struct{ Tools json.RawMessage }
 	}
-	err = json.Unmarshal(c.body, &answer)
-	return string(answer.Result.Tools), err
-}
-
-func (r *race) lap(conns int, duration time.Duration) error {
-	if r.samples == nil {
-		r.samples = map[*process][]sample{}
-	}
-	for _, p := range r.servers {
-		s, err := p.load(r.requests, conns, duration)
-		if err != nil {
-			return err
-		}
-		r.samples[p] = append(r.samples[p], s)
-	}
-	return nil
+	check(json.Unmarshal(c.body, &answer))
+	return string(answer.Result.Tools)
 }
 
 func (r *race) print(table *tabwriter.Writer) {
@@ -148,25 +116,18 @@ func medianOf[T cmp.Ordered](samples []sample, pick func(sample) T) T {
 
 // timeStarts times first starts, each with a new database and the built-in
 // library.
-func (b *bench) timeStarts() error {
-	slow, err := b.echoServers(16, 500*time.Millisecond)
-	if err != nil {
-		return err
-	}
+func (b *bench) timeStarts() {
+	slow := b.echoServers(16, 500*time.Millisecond)
 	for _, start := range []struct{ what, setting string }{
 		{"alone", "PATTERND_MCP_CONFIG="},
 		{"with 16 servers that each take 500 ms", slow},
 	} {
 		var took []time.Duration
 		for range b.rounds {
-			p, err := b.startPatternd("", start.setting)
-			if err != nil {
-				return err
-			}
+			p := b.startPatternd("", start.setting)
 			p.stop()
 			took = append(took, p.startup)
 		}
 		fmt.Printf("First start %s: %s\n", start.what, median(took).Round(time.Millisecond))
 	}
-	return nil
 }

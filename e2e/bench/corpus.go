@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -23,25 +22,22 @@ type corpus struct {
 func (c *corpus) sources() string { return c.library + "\nhandbook=file://" + c.handbook }
 
 // commit commits all that is in a folder, which need not be a repository yet.
-func commit(folder string) error {
+func commit(folder string) {
 	for _, command := range []string{"init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -q --no-verify --no-gpg-sign -m Change"} {
-		if out, err := exec.Command("git", append([]string{"-C", folder}, strings.Fields(command)...)...).CombinedOutput(); err != nil {
-			return fmt.Errorf("git %s: %w: %s", command, err, out)
-		}
+		output(exec.Command("git", append([]string{"-C", folder}, strings.Fields(command)...)...))
 	}
-	return nil
 }
 
 // usualCards is the size of a generated library.
 const usualCards = 200
 
 // corpus is the library that the flags name, or a generated one.
-func (b *bench) corpus() (*corpus, error) {
+func (b *bench) corpus() *corpus {
 	if b.library == "" {
 		return b.generate(usualCards)
 	}
 	if b.queries == "" {
-		return nil, errors.New("-library needs -queries")
+		fail("-library needs -queries")
 	}
 	return b.readCorpus(b.library, b.queries)
 }
@@ -51,28 +47,22 @@ type labelledQuery struct {
 	Expect []string `json:"expect"`
 }
 
-func (b *bench) readCorpus(library, queriesFile string) (*corpus, error) {
+func (b *bench) readCorpus(library, queriesFile string) *corpus {
 	c := &corpus{library: library, queriesFile: queriesFile}
-	lines, err := os.ReadFile(queriesFile)
-	if err != nil {
-		return nil, err
-	}
+	lines := must(os.ReadFile(queriesFile))
 	for line := range bytes.Lines(lines) {
 		var q labelledQuery
 		if err := json.Unmarshal(line, &q); err != nil {
-			return nil, fmt.Errorf("%s: %w", queriesFile, err)
+			fail("%s: %v", queriesFile, err)
 		}
 		c.searches = append(c.searches, rpc{"search_patterns", fmt.Sprintf(`{"query":%s}`, encode(q.Query))})
 	}
-	out, err := b.patternd("", "library", "list", "--json", "--library", library).Output()
 	var list struct{ Cards []struct{ ID string } }
-	if err := errors.Join(err, json.Unmarshal(out, &list)); err != nil {
-		return nil, fmt.Errorf("library list: %w", err)
-	}
+	check(json.Unmarshal(output(b.patternd("", "library", "list", "--json", "--library", library)), &list))
 	for _, card := range list.Cards {
 		c.reads = append(c.reads, rpc{"get_pattern", fmt.Sprintf(`{"id":%q}`, card.ID)})
 	}
-	return c, nil
+	return c
 }
 
 // word is the nth of an endless vocabulary of pronounceable words.
@@ -88,7 +78,7 @@ func word(n uint64) string {
 // generate writes a library of deep cards, each with a source file and a rule
 // for every tenth, whose words follow a Zipf distribution. A fifth of its
 // queries have no answer. Its handbook has a page and a skill for every tenth card.
-func (b *bench) generate(cards int) (*corpus, error) {
+func (b *bench) generate(cards int) *corpus {
 	random := rand.New(rand.NewPCG(1, 2))
 	zipf := rand.NewZipf(random, 1.1, 20, uint64(30*cards))
 	words := func(n int) string {
@@ -129,18 +119,12 @@ func (b *bench) generate(cards int) (*corpus, error) {
 		queries = append(append(queries, encode(query)...), '\n')
 	}
 	for name, content := range files {
-		if _, err := b.write(name, []byte(content)); err != nil {
-			return nil, err
-		}
+		b.write(name, []byte(content))
 	}
-	queriesFile, err := b.write(root+".jsonl", queries)
-	if err != nil {
-		return nil, err
-	}
-	c, err := b.readCorpus(filepath.Join(b.scratch, root), queriesFile)
-	if err != nil {
-		return nil, err
-	}
+	queriesFile := b.write(root+".jsonl", queries)
+	c := b.readCorpus(filepath.Join(b.scratch, root), queriesFile)
 	c.handbook = filepath.Join(b.scratch, handbook)
-	return c, errors.Join(commit(c.library), commit(c.handbook))
+	commit(c.library)
+	commit(c.handbook)
+	return c
 }

@@ -4,8 +4,6 @@ package main
 
 import (
 	"flag"
-	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,11 +25,9 @@ type bench struct {
 }
 
 func main() {
-	log.SetFlags(0)
+	defer exitOnFailure()
 	if len(os.Args) > 2 && os.Args[1] == "peer" {
-		if err := runPeer(os.Args[2], os.Args[3:]); err != nil {
-			log.Fatal(err)
-		}
+		runPeer(os.Args[2], os.Args[3:])
 		return
 	}
 	var b bench
@@ -48,41 +44,28 @@ func main() {
 	flag.Parse()
 
 	runtime.GOMAXPROCS(1) // one thread of load, like wrk -t1, leaves the most for the servers
-	work := b.compare
-	if *tour {
-		work = b.tour
-	} else if *soak > 0 {
-		work = func() error { return b.soak(*soak) }
-	}
-	if err := b.run(work); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func (b *bench) run(work func() error) (err error) {
-	if b.self, err = os.Executable(); err != nil {
-		return err
-	}
-	if b.scratch, err = os.MkdirTemp("", "patternd-bench-"); err != nil {
-		return err
-	}
+	b.self, b.scratch = must(os.Executable()), must(os.MkdirTemp("", "patternd-bench-"))
 	defer os.RemoveAll(b.scratch)
 	if b.binary == "" {
 		b.binary = filepath.Join(b.scratch, "patternd")
 		build := exec.Command("go", "-C", "../..", "build", "-o", b.binary, ".")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if out, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("build patternd: %w\n%s", err, out)
-		}
+		output(build)
 	}
-	return work()
+	switch {
+	case *tour:
+		b.tour()
+	case *soak > 0:
+		b.soak(*soak)
+	default:
+		b.compare()
+	}
 }
 
 // write puts a file in the scratch folder and returns its path.
-func (b *bench) write(name string, content []byte) (string, error) {
+func (b *bench) write(name string, content []byte) string {
 	path := filepath.Join(b.scratch, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path, content, 0o600)
+	check(os.MkdirAll(filepath.Dir(path), 0o700))
+	check(os.WriteFile(path, content, 0o600))
+	return path
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -29,54 +27,48 @@ func (p *process) newBrowser() *browser {
 	return &browser{http.Client{Jar: jar}, "http://" + p.address}
 }
 
-func (p *process) signIn() (*browser, error) {
+func (p *process) signIn() *browser {
 	b := p.newBrowser()
-	response, err := b.PostForm(b.base+"/login", url.Values{"password": {adminPassword}})
-	if err != nil {
-		return nil, err
-	}
-	return b, response.Body.Close()
+	response := must(b.PostForm(b.base+"/login", url.Values{"password": {adminPassword}}))
+	check(response.Body.Close())
+	return b
 }
 
-// get fails on any status but 200. It also holds the token for /metrics.
-func (b *browser) get(path string) (string, error) {
-	request, err := http.NewRequest(http.MethodGet, b.base+path, nil)
-	if err != nil {
-		return "", err
-	}
+// fetch also holds the token for /metrics.
+func (b *browser) fetch(path string) (status int, page string) {
+	request := must(http.NewRequest(http.MethodGet, b.base+path, nil))
 	request.Header.Set("Authorization", "Bearer "+metricsToken)
-	response, err := b.Do(request)
-	if err != nil {
-		return "", err
-	}
+	response := must(b.Do(request))
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s: %s", path, response.Status)
+	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
+func (b *browser) get(path string) string {
+	status, page := b.fetch(path)
+	if status != http.StatusOK {
+		fail("%s: status %d", path, status)
 	}
-	return string(body), err
+	return page
 }
 
 // await reads a page until it has some text.
-func (b *browser) await(path, text string) error {
+func (b *browser) await(path, text string) {
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		page, err := b.get(path)
-		if strings.Contains(page, text) {
-			return nil
-		} else if time.Now().After(deadline) || err != nil && !strings.Contains(err.Error(), "404") {
-			return errors.Join(fmt.Errorf("%s does not show %q", path, text), err)
+		status, page := b.fetch(path)
+		if status == http.StatusOK && strings.Contains(page, text) {
+			return
+		} else if time.Now().After(deadline) || status != http.StatusOK && status != http.StatusNotFound {
+			fail("%s does not show %q: status %d", path, text, status)
 		}
 	}
 }
 
 // addCard writes a card into a source's folder, commits it if that is the handbook, and waits until the card is served.
-func (b *browser) addCard(c *corpus, folder, id string) error {
-	err := os.WriteFile(filepath.Join(folder, "patterns", id+".md"), []byte("---\ntitle: "+id+"\nsummary: Just added.\n---\n"), 0o600)
-	if err == nil && folder == c.handbook {
-		id, err = "handbook."+id, commit(folder)
+func (b *browser) addCard(c *corpus, folder, id string) {
+	check(os.WriteFile(filepath.Join(folder, "patterns", id+".md"), []byte("---\ntitle: "+id+"\nsummary: Just added.\n---\n"), 0o600))
+	if folder == c.handbook {
+		id = "handbook." + id
+		commit(folder)
 	}
-	if err != nil {
-		return err
-	}
-	return b.await("/admin/library/cards/"+id, "Just added.")
+	b.await("/admin/library/cards/"+id, "Just added.")
 }

@@ -31,86 +31,74 @@ type definition struct {
 	InputSchema json.RawMessage `json:"inputSchema"`
 }
 
+func parseDefinitions(list string) (tools []definition) {
+	check(json.Unmarshal([]byte(list), &tools))
+	return tools
+}
+
 // runPeer is the main function of a child process.
-func runPeer(name string, args []string) error {
+func runPeer(name string, args []string) {
 	switch name {
 	case "echo":
-		delay, err := time.ParseDuration(args[0])
-		if err != nil {
-			return err
-		}
-		time.Sleep(delay)
-		return serveEcho()
+		time.Sleep(must(time.ParseDuration(args[0])))
+		serveEcho()
 	case "mcp-go-proxy":
-		return serveProxy()
-	}
-	var tools []definition
-	if err := json.Unmarshal([]byte(args[0]), &tools); err != nil {
-		return err
-	}
-	switch name {
+		serveProxy()
 	case "mcp-go":
 		server := mcpgoserver.NewMCPServer(name, "1")
-		for _, tool := range tools {
+		for _, tool := range parseDefinitions(args[0]) {
 			server.AddTool(mcpgo.NewToolWithRawSchema(tool.Name, tool.Description, tool.InputSchema),
 				func(context.Context, mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 					return mcpgo.NewToolResultText(fixedText), nil
 				})
 		}
-		return listen(mcpgoserver.NewStreamableHTTPServer(server, mcpgoserver.WithStateLess(true)))
+		listen(mcpgoserver.NewStreamableHTTPServer(server, mcpgoserver.WithStateLess(true)))
 	case "official":
 		server := official.NewServer(&official.Implementation{Name: name, Version: "1"}, nil)
-		for _, tool := range tools {
+		for _, tool := range parseDefinitions(args[0]) {
 			server.AddTool(&official.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema},
 				func(context.Context, *official.CallToolRequest) (*official.CallToolResult, error) {
 					return &official.CallToolResult{Content: []official.Content{&official.TextContent{Text: fixedText}}}, nil
 				})
 		}
-		return listen(official.NewStreamableHTTPHandler(func(*http.Request) *official.Server { return server },
+		listen(official.NewStreamableHTTPHandler(func(*http.Request) *official.Server { return server },
 			&official.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
 	case "net/http":
 		body := []byte(`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":` + strconv.Quote(fixedText) + `}]}}`)
 		length := strconv.Itoa(len(body))
-		return listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("Content-Length", length)
 			_, _ = w.Write(body)
 		}))
+	default:
+		fail("no peer is called %q", name)
 	}
-	return fmt.Errorf("no peer is called %q", name)
 }
 
-func listen(handler http.Handler) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
+func listen(handler http.Handler) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	fmt.Printf("peer is serving at http://%s\n", listener.Addr())
-	return (&http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}).Serve(listener)
+	check((&http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}).Serve(listener))
 }
 
 // serveProxy is a stateless mcp-go server that forwards to its stdio client.
-func serveProxy() error {
-	client, err := mcpgoclient.NewStdioMCPClient(os.Args[0], nil, "peer", "echo", "0s")
-	if err != nil {
-		return err
-	}
+func serveProxy() {
+	client := must(mcpgoclient.NewStdioMCPClient(os.Args[0], nil, "peer", "echo", "0s"))
 	defer client.Close()
 	hello := mcpgo.InitializeRequest{Params: mcpgo.InitializeParams{ProtocolVersion: legacyVersion}}
-	if _, err := client.Initialize(context.Background(), hello); err != nil {
-		return err
-	}
+	must(client.Initialize(context.Background(), hello))
 	server := mcpgoserver.NewMCPServer("proxy", "1")
 	server.AddTool(mcpgo.NewToolWithRawSchema("s0__echo", "Echo.", json.RawMessage(echoSchema)),
 		func(ctx context.Context, call mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 			return client.CallTool(ctx, mcpgo.CallToolRequest{Params: mcpgo.CallToolParams{Name: "echo", Arguments: call.Params.Arguments}})
 		})
-	return listen(mcpgoserver.NewStreamableHTTPServer(server, mcpgoserver.WithStateLess(true)))
+	listen(mcpgoserver.NewStreamableHTTPServer(server, mcpgoserver.WithStateLess(true)))
 }
 
 // serveEcho is the trivial stdio server behind both proxies.
-func serveEcho() error {
+func serveEcho() {
 	results := map[string]string{
 		"initialize": `{"protocolVersion":"` + legacyVersion + `","capabilities":{"tools":{}},"serverInfo":{"name":"echo","version":"1"}}`,
 		"tools/list": `{"tools":[{"name":"echo","description":"Echo.","inputSchema":` + echoSchema + `}]}`,
@@ -122,14 +110,12 @@ func serveEcho() error {
 			ID     json.RawMessage
 			Method string
 		}
-		if err := json.Unmarshal(lines.Bytes(), &request); err != nil {
-			return err
-		}
+		check(json.Unmarshal(lines.Bytes(), &request))
 		if result, known := results[request.Method]; known {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", request.ID, result)
 		} else if request.ID != nil {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"Method not found"}}`+"\n", request.ID)
 		}
 	}
-	return lines.Err()
+	check(lines.Err())
 }

@@ -38,31 +38,26 @@ type process struct {
 
 var announcement = regexp.MustCompile(`is serving at http://(\S+)`)
 
-func (b *bench) start(name string, cmd *exec.Cmd) (*process, error) {
+func (b *bench) start(name string, cmd *exec.Cmd) *process {
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "GOGC="+b.gogc), os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} // even if the benchmark is killed
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
+	stdout := must(cmd.StdoutPipe())
 	began := time.Now()
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
+	check(cmd.Start())
 	p := &process{name: name, cmd: cmd}
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	p.startup = time.Since(began)
 	match := announcement.FindStringSubmatch(line)
 	if match == nil {
 		p.stop()
-		return nil, fmt.Errorf("%s did not start: %q", name, line)
+		fail("%s did not start: %q", name, line)
 	}
 	go func() { _, _ = io.Copy(io.Discard, stdout) }()
 	p.address = match[1]
-	return p, nil
+	return p
 }
 
-func (b *bench) startPeer(name string, args ...string) (*process, error) {
+func (b *bench) startPeer(name string, args ...string) *process {
 	return b.start(name, exec.Command(b.self, append([]string{"peer", name}, args...)...))
 }
 
@@ -77,33 +72,23 @@ func (b *bench) patternd(data string, args ...string) *exec.Cmd {
 }
 
 // startPatternd serves a library from a new data folder.
-func (b *bench) startPatternd(library string, env ...string) (*process, error) {
-	data, err := os.MkdirTemp(b.scratch, "data")
-	if err != nil {
-		return nil, err
-	}
+func (b *bench) startPatternd(library string, env ...string) *process {
+	data := must(os.MkdirTemp(b.scratch, "data"))
 	return b.startPatterndIn(data, library, env...)
 }
 
-func (b *bench) startPatterndIn(data, library string, env ...string) (*process, error) {
+func (b *bench) startPatterndIn(data, library string, env ...string) *process {
 	cmd := b.patternd(data, "serve", "--library", library)
 	cmd.Env = append(cmd.Env, env...)
-	p, err := b.start("patternd", cmd)
-	if err != nil {
-		return nil, err
-	}
-	token, err := b.patternd(data, "token", "create", "bench", "--grant", "s0.*").Output()
-	if err != nil {
-		p.stop()
-		return nil, fmt.Errorf("token create: %w", err)
-	}
+	p := b.start("patternd", cmd)
+	token := output(b.patternd(data, "token", "create", "bench", "--grant", "s0.*"))
 	p.data, p.token = data, strings.TrimSpace(string(token))
-	return p, nil
+	return p
 }
 
 // echoServers declares trivial stdio servers s0, s1, … and any others, that each take
 // delay to start. It returns the setting that installs them, which depends only on count and delay.
-func (b *bench) echoServers(count int, delay time.Duration, others ...string) (string, error) {
+func (b *bench) echoServers(count int, delay time.Duration, others ...string) string {
 	type entry struct {
 		Command  string   `json:"command"`
 		Args     []string `json:"args"`
@@ -116,17 +101,11 @@ func (b *bench) echoServers(count int, delay time.Duration, others ...string) (s
 	for _, name := range others {
 		servers[name] = entry{b.self, []string{"peer", "echo", delay.String()}, true}
 	}
-	path, err := b.write(fmt.Sprintf("servers-%d-%s.json", count, delay), encode(map[string]map[string]entry{"mcpServers": servers}))
-	return "PATTERND_MCP_CONFIG=" + path, err
+	path := b.write(fmt.Sprintf("servers-%d-%s.json", count, delay), encode(map[string]map[string]entry{"mcpServers": servers}))
+	return "PATTERND_MCP_CONFIG=" + path
 }
 
-func encode[T any](value T) []byte {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return encoded
-}
+func encode[T any](value T) []byte { return must(json.Marshal(value)) }
 
 func (p *process) stop() {
 	if p.cmd.ProcessState == nil {
@@ -159,25 +138,19 @@ func (p *process) megabytes(field string) float64 {
 	return kilobytes / 1024
 }
 
-func openDatabase(data string) (*sql.DB, error) {
-	return sql.Open("sqlite", filepath.Join(data, "patternd.db")+"?_pragma=busy_timeout(10000)")
+func openDatabase(data string) *sql.DB {
+	return must(sql.Open("sqlite", filepath.Join(data, "patternd.db")+"?_pragma=busy_timeout(10000)"))
 }
 
 // verifyLog stops patternd and checks that every request has a row of its own.
-func (p *process) verifyLog() error {
+func (p *process) verifyLog() {
 	p.stop()
-	db, err := openDatabase(p.data)
-	if err != nil {
-		return err
-	}
+	db := openDatabase(p.data)
 	defer db.Close()
 	var rows, arrivals int
-	if err := db.QueryRow("SELECT count(*), coalesce(sum(observed_count), 0) FROM call_log").Scan(&rows, &arrivals); err != nil {
-		return err
-	}
+	check(db.QueryRow("SELECT count(*), coalesce(sum(observed_count), 0) FROM call_log").Scan(&rows, &arrivals))
 	if rows != p.sent || arrivals != p.sent {
-		return fmt.Errorf("sent %d requests, but call_log has %d rows that count %d", p.sent, rows, arrivals)
+		fail("sent %d requests, but call_log has %d rows that count %d", p.sent, rows, arrivals)
 	}
 	fmt.Printf("call_log has one row for each of %d requests.\n", p.sent)
-	return nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,33 +19,16 @@ var goroutineCount = regexp.MustCompile(`(?m)^go_goroutines (\d+)`)
 
 // soak runs every tool on every surface while retention deletes, and beside all that
 // disturb does. It fails on any answer but 200, on growing memory or goroutines, and on an inexact log.
-func (b *bench) soak(total time.Duration) error {
-	c, err := b.generate(usualCards)
-	if err != nil {
-		return err
-	}
-	echo, err := b.echoServers(1, 0)
-	if err != nil {
-		return err
-	}
+func (b *bench) soak(total time.Duration) {
+	c := b.generate(usualCards)
+	echo := b.echoServers(1, 0)
 	data := filepath.Join(b.scratch, "data")
-	if err := b.fillWithExpiredRows(data); err != nil {
-		return err
-	}
-	p, err := b.startPatterndIn(data, c.sources(), echo, "PATTERND_LIBRARY_REFRESH=1s", "PATTERND_ADMIN_PASSWORD="+adminPassword)
-	if err != nil {
-		return err
-	}
+	b.fillWithExpiredRows(data)
+	p := b.startPatterndIn(data, c.sources(), echo, "PATTERND_LIBRARY_REFRESH=1s", "PATTERND_ADMIN_PASSWORD="+adminPassword)
 	defer p.stop()
 	p.sent = 1 // the recent row
-	admin, err := p.signIn()
-	if err != nil {
-		return err
-	}
-	client, err := p.connect()
-	if err != nil {
-		return err
-	}
+	admin := p.signIn()
+	client := p.connect()
 	var calls []rpc
 	for _, f := range c.features(1) {
 		calls = append(calls, f.calls...)
@@ -61,17 +43,19 @@ func (b *bench) soak(total time.Duration) error {
 	var memory []float64
 	var goroutines []int
 	for slice := range soakSlices {
-		disturbed := make(chan error, 1)
 		signedIn := overHTTP("team", client.Access, false, c.searches...)
-		go func() { disturbed <- b.disturb(p, c, admin, client, slice) }()
-		s, err := p.load(slices.Concat(requests, signedIn), b.conns, total/soakSlices)
-		if err := errors.Join(err, <-disturbed); err != nil {
-			return err
-		}
-		metrics, err := admin.get("/metrics")
-		match := goroutineCount.FindStringSubmatch(metrics)
+		var s sample
+		loaded := make(chan error, 1)
+		go func() {
+			var err error
+			s, err = p.load(slices.Concat(requests, signedIn), b.conns, total/soakSlices)
+			loaded <- err
+		}()
+		b.disturb(p, c, admin, client, slice)
+		check(<-loaded)
+		match := goroutineCount.FindStringSubmatch(admin.get("/metrics"))
 		if match == nil {
-			return errors.Join(errors.New("/metrics has no go_goroutines"), err)
+			fail("/metrics has no go_goroutines")
 		}
 		count, _ := strconv.Atoi(match[1]) // digits
 		memory, goroutines = append(memory, p.megabytes("VmRSS")), append(goroutines, count)
@@ -79,46 +63,36 @@ func (b *bench) soak(total time.Duration) error {
 	}
 	const half = soakSlices / 2
 	if median(memory[half:]) > 1.25*median(memory[:half]) || median(goroutines[half:]) > median(goroutines[:half])+5 {
-		return errors.New("memory or goroutines grew")
+		fail("memory or goroutines grew")
 	}
-	return p.verifyLog()
+	p.verifyLog()
 }
 
 // fillWithExpiredRows gives retention work to do while the load runs. It adds one
 // recent row, without which the server would doubt its clock and delete nothing.
-func (b *bench) fillWithExpiredRows(data string) error {
-	if err := b.patternd(data, "token", "create", "first").Run(); err != nil {
-		return fmt.Errorf("token create: %w", err)
-	}
-	db, err := openDatabase(data)
-	if err != nil {
-		return err
-	}
+func (b *bench) fillWithExpiredRows(data string) {
+	output(b.patternd(data, "token", "create", "first"))
+	db := openDatabase(data)
 	defer db.Close()
-	_, err = db.Exec(`WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+	must(db.Exec(`WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
 		INSERT INTO call_log (started_at, surface, traffic, stage, outcome, query_text)
 		SELECT iif(i = 0, ?, ? + i), 'public', 'external', 'tool', 'empty', 'an old question' FROM n`,
-		expiredRows, time.Now().AddDate(0, 0, -2).UnixMilli(), time.Now().AddDate(0, 0, -100).UnixMilli())
-	return err
+		expiredRows, time.Now().AddDate(0, 0, -2).UnixMilli(), time.Now().AddDate(0, 0, -100).UnixMilli()))
 }
 
 // disturb adds a card to the folder and one to the git source, swaps an installed server, and waits until each is served.
 // Then it refreshes the token in use, reads every page and takes a backup.
-func (b *bench) disturb(p *process, c *corpus, admin *browser, client *connection, slice int) error {
+func (b *bench) disturb(p *process, c *corpus, admin *browser, client *connection, slice int) {
 	id := fmt.Sprint("added-", slice)
-	_, err := b.echoServers(1, 0, id)
-	err = errors.Join(err, admin.await("/admin/servers", id+"__echo"), admin.addCard(c, c.library, id), admin.addCard(c, c.handbook, id), client.refresh())
-	if err != nil {
-		return err
-	}
+	b.echoServers(1, 0, id)
+	admin.await("/admin/servers", id+"__echo")
+	admin.addCard(c, c.library, id)
+	admin.addCard(c, c.handbook, id)
+	client.refresh()
 	for _, page := range adminPages {
-		if _, err := admin.get(page); err != nil {
-			return err
-		}
+		admin.get(page)
 	}
 	backup := filepath.Join(b.scratch, "backup.db")
-	if out, err := b.patternd(p.data, "backup", backup).CombinedOutput(); err != nil {
-		return fmt.Errorf("backup: %w: %s", err, out)
-	}
-	return os.Remove(backup)
+	output(b.patternd(p.data, "backup", backup))
+	check(os.Remove(backup))
 }

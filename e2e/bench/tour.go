@@ -18,7 +18,6 @@ import (
 type timings struct {
 	names   []string
 	medians map[string][]time.Duration
-	err     error
 }
 
 func (t *timings) add(name string, took time.Duration) {
@@ -28,13 +27,11 @@ func (t *timings) add(name string, took time.Duration) {
 	t.medians[name] = append(t.medians[name], took)
 }
 
-func (t *timings) time(name string, runs int, do func(run int) error) {
+func (t *timings) time(name string, runs int, do func(run int)) {
 	took := make([]time.Duration, runs)
-	for run := 0; run < runs && t.err == nil; run++ {
+	for run := range runs {
 		began := time.Now()
-		if err := do(run); err != nil {
-			t.err = fmt.Errorf("%s: %w", name, err)
-		}
+		do(run)
 		took[run] = time.Since(began)
 	}
 	t.add(name, median(took))
@@ -42,12 +39,10 @@ func (t *timings) time(name string, runs int, do func(run int) error) {
 
 // tour times every feature, one request at a time, at the usual size and at ten
 // times the cards, rules, capabilities, snippet and log.
-func (b *bench) tour() error {
+func (b *bench) tour() {
 	t := &timings{medians: map[string][]time.Duration{}}
 	for _, scale := range []int{1, 10} {
-		if err := errors.Join(b.tourAt(t, scale), t.err); err != nil {
-			return err
-		}
+		b.tourAt(t, scale)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "median ms\t%d cards\t%d cards\tgrowth\n", usualCards, 10*usualCards)
@@ -55,7 +50,7 @@ func (b *bench) tour() error {
 		small, large := t.medians[name][0].Seconds()*1e3, t.medians[name][1].Seconds()*1e3
 		fmt.Fprintf(table, "%s\t%.3f\t%.3f\t%.1f×\n", name, small, large, large/small)
 	}
-	return table.Flush()
+	check(table.Flush())
 }
 
 // A feature is varied requests of one kind.
@@ -98,58 +93,32 @@ var demoCalls = []rpc{
 	{"reset_mcp_page_state", "{}"}, {"get_mcp_page_history", `{"limit":50}`},
 }
 
-func (b *bench) tourAt(t *timings, scale int) error {
-	c, err := b.generate(scale * usualCards)
-	if err != nil {
-		return err
-	}
-	echo, err := b.echoServers(scale, 0)
-	if err != nil {
-		return err
-	}
-	p, err := b.startPatternd(c.sources(), echo, "PATTERND_ADMIN_PASSWORD="+adminPassword)
-	if err != nil {
-		return err
-	}
+func (b *bench) tourAt(t *timings, scale int) {
+	c := b.generate(scale * usualCards)
+	echo := b.echoServers(scale, 0)
+	p := b.startPatternd(c.sources(), echo, "PATTERND_ADMIN_PASSWORD="+adminPassword)
 	defer p.stop()
 	t.add("serve: start", p.startup)
-	if _, err := p.load(overHTTP("public", "", false, c.searches...), b.conns, time.Duration(scale)*time.Second); err != nil {
-		return err
-	}
-	if err := b.tourTools(t, p, c, scale, echo); err != nil {
-		return err
-	}
-	admin, err := p.signIn()
-	if err != nil {
-		return err
-	}
+	must(p.load(overHTTP("public", "", false, c.searches...), b.conns, time.Duration(scale)*time.Second))
+	b.tourTools(t, p, c, scale, echo)
+	admin := p.signIn()
 	for _, page := range append(slices.Clone(adminPages), "/metrics", "/healthz") {
-		t.time("GET "+page, 21, func(int) error { _, err := admin.get(page); return err })
+		t.time("GET "+page, 21, func(int) { admin.get(page) })
 	}
-	t.time("an edit, until it is served", 5, func(run int) error { return admin.addCard(c, c.library, fmt.Sprint("added-", run)) })
-	client, err := p.connect()
-	if err != nil {
-		return err
-	}
-	t.time("an OAuth refresh", 21, func(int) error { return client.refresh() })
+	t.time("an edit, until it is served", 5, func(run int) { admin.addCard(c, c.library, fmt.Sprint("added-", run)) })
+	client := p.connect()
+	t.time("an OAuth refresh", 21, func(int) { client.refresh() })
 	b.tourCommands(t, p, c, echo)
-	return nil
 }
 
-func (b *bench) tourTools(t *timings, p *process, c *corpus, scale int, echo string) error {
+func (b *bench) tourTools(t *timings, p *process, c *corpus, scale int, echo string) {
 	const runs = 400
-	conn, err := dial(p.address)
-	if err != nil {
-		return err
-	}
+	conn := must(dial(p.address))
 	defer conn.Close()
 	stdio := b.patternd(p.data, "stdio", "--library", c.sources())
 	stdio.Env = append(stdio.Env, echo)
-	in, inErr := stdio.StdinPipe()
-	out, outErr := stdio.StdoutPipe()
-	if err := errors.Join(inErr, outErr, stdio.Start()); err != nil {
-		return err
-	}
+	in, out := must(stdio.StdinPipe()), must(stdio.StdoutPipe())
+	check(stdio.Start())
 	answers := bufio.NewReaderSize(out, 1<<20)
 
 	for _, modern := range []bool{false, true} {
@@ -158,34 +127,32 @@ func (b *bench) tourTools(t *timings, p *process, c *corpus, scale int, echo str
 		}
 		for _, f := range append(c.features(scale), feature{"an installed tool", []rpc{echoCall}}) {
 			requests := overHTTP("team", p.token, modern, f.calls...)
-			t.time(label(f.name, "HTTP"), runs, func(run int) error { return conn.do(requests[run%len(requests)]) })
-			t.time(label(f.name, "stdio"), runs, func(run int) error {
-				_, writeErr := io.WriteString(in, f.calls[run%len(f.calls)].body(modern)+"\n")
-				answer, err := answers.ReadSlice('\n')
-				if !bytes.Contains(answer, []byte(`"result"`)) {
-					return fmt.Errorf("unexpected answer %.200q: %w", answer, errors.Join(writeErr, err))
+			t.time(label(f.name, "HTTP"), runs, func(run int) { check(conn.do(requests[run%len(requests)])) })
+			t.time(label(f.name, "stdio"), runs, func(run int) {
+				must(io.WriteString(in, f.calls[run%len(f.calls)].body(modern)+"\n"))
+				if answer := must(answers.ReadSlice('\n')); !bytes.Contains(answer, []byte(`"result"`)) {
+					fail("%s: unexpected answer %.200q", f.name, answer)
 				}
-				return nil
 			})
 		}
 		for _, call := range demoCalls {
 			request := overHTTP("admin", adminToken, modern, call)[0]
-			t.time(label(call.name, "HTTP"), 40*scale, func(int) error { return conn.do(request) })
+			t.time(label(call.name, "HTTP"), 40*scale, func(int) { check(conn.do(request)) })
 		}
 	}
-	return errors.Join(in.Close(), stdio.Wait())
+	check(errors.Join(in.Close(), stdio.Wait()))
 }
 
 func (b *bench) tourCommands(t *timings, p *process, c *corpus, echo string) {
 	const edited = "src/card-1.go"
-	t.err = errors.Join(t.err, os.WriteFile(filepath.Join(c.library, edited), []byte("package src\n\nfunc Run() {\n\told10(x)\n}\n"), 0o600))
+	check(os.WriteFile(filepath.Join(c.library, edited), []byte("package src\n\nfunc Run() {\n\told10(x)\n}\n"), 0o600))
 	for _, command := range []string{
 		"version", "connect claude", `call get_pattern {"id":"card-1"}`, "library check", "library list --json", "library pack NEW.zip",
 		"library eval QUERIES", "library lint src", "library lint --changed HEAD", "hook claude", "gaps", "library list --library HANDBOOK",
 		"servers list", "servers check",
 		"token create NAME", "token list", "token revoke NAME", "backup NEW.db",
 	} {
-		t.time("patternd "+command, 5, func(run int) error {
+		t.time("patternd "+command, 5, func(run int) {
 			fill := strings.NewReplacer("NEW", fmt.Sprint(p.data, "-", run), "QUERIES", c.queriesFile,
 				"HANDBOOK", "file://"+c.handbook, "NAME", fmt.Sprint("name-", run))
 			args := strings.Fields(command)
@@ -200,9 +167,8 @@ func (b *bench) tourCommands(t *timings, p *process, c *corpus, echo string) {
 			}
 			out, err := cmd.CombinedOutput()
 			if judges := args[0] == "hook" || slices.Contains(args, "lint"); err != nil || judges && !bytes.Contains(out, []byte("rule-10")) {
-				return errors.Join(fmt.Errorf("unexpected output: %.500s", out), err)
+				fail("patternd %s: unexpected output (%v): %.500s", command, err, out)
 			}
-			return nil
 		})
 	}
 }

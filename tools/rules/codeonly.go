@@ -2,11 +2,11 @@ package rules
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"github.com/patternd/patternd/tools/text"
 )
 
 // maxInterpolationDepth bounds the recursion into strings inside strings.
@@ -160,9 +160,7 @@ func (sp *span) closesOnLine(after string) bool {
 
 // heredocDelimiter reads what follows the << of a here-document. Without a mark or
 // quotes it must be in capitals, or else it is a shift.
-var heredocDelimiter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[<~-]? ?['"](\w+)['"]|[<~-] ?\\?([A-Za-z_]\w*)| ?\\?([A-Z_]{2}\w*))`)
-})
+var heredocDelimiter = text.Regexp(`^(?:[<~-]? ?['"](\w+)['"]|[<~-] ?\\?([A-Za-z_]\w*)| ?\\?([A-Z_]{2}\w*))`)
 
 // hereDocuments blanks the announced here-documents, which start at the line break
 // ahead. One that never ends was none, and then no more are looked for.

@@ -192,13 +192,12 @@ func Join(sets ...*Set) *Set {
 
 // Languages returns the languages that the rules name, sorted.
 func (s *Set) Languages() []string {
-	named := map[string]bool{}
+	var named []string
 	for _, c := range s.all() {
-		for _, language := range c.Languages {
-			named[language] = true
-		}
+		named = append(named, c.Languages...)
 	}
-	return slices.Sorted(maps.Keys(named))
+	slices.Sort(named)
+	return slices.Compact(named)
 }
 
 // Covers reports whether any rule applies to the language.

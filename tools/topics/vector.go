@@ -60,11 +60,11 @@ func vectorsOf(questions []*Question) (vectors []vector, terms int) {
 			clear(weights)
 			for _, term := range w.terms {
 				i, _ := slices.BinarySearch(terms, term)
-				rarity := math.Log(total / float64(frequency[term]))
+				idf := math.Log(total / float64(frequency[term]))
 				if weights[i] > 0 {
-					rarity *= repeatedWeight
+					idf *= repeatedWeight
 				}
-				weights[i] = rarity
+				weights[i] = idf
 			}
 			var squares float64
 			for _, weight := range weights {
