@@ -17,6 +17,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/patternd/patternd/store"
 	"github.com/patternd/patternd/tools/demo"
 	"github.com/patternd/patternd/tools/library"
 	"github.com/patternd/patternd/tools/library/source"
@@ -233,4 +234,14 @@ func BenchmarkPages(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestServersNameThePeopleWhoMayCallThem(t *testing.T) {
+	s := newSite(t, siteLibrary())
+	id := testutil.Must(s.cfg.Store.ConfirmPerson(t.Context(), store.Identity{Issuer: "i", Subject: "s", Name: "dev@example.com"}, nil, time.Now()))
+	s.get("/admin/servers").want(http.StatusOK, "Nobody yet").lacks("dev@example.com")
+	s.post(fmt.Sprint(peoplePath, "/", id, "/grants"), url.Values{"grant": {"my files.read"}}).want(http.StatusOK)
+	s.get("/admin/servers").want(http.StatusOK, "dev@example.com", "/people?edit=1").lacks("Nobody yet")
+	s.post(fmt.Sprint(peoplePath, "/", id, "/block"), nil).want(http.StatusOK)
+	s.get("/admin/servers").lacks("dev@example.com")
 }

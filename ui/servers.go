@@ -1,11 +1,11 @@
 package ui
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/patternd/patternd/store"
 	"github.com/patternd/patternd/tools/upstream"
 	"github.com/patternd/patternd/tools/upstream/login"
 )
@@ -29,13 +29,38 @@ type serversView struct {
 
 type serverView struct {
 	upstream.ServerStatus
-	Holders []store.Token // the live tokens that may call one of its tools
+	Holders []holderLink // who may call one of its tools
+}
+
+// A holderLink leads to the grants of a live token or of a person who is let in.
+type holderLink struct {
+	Name, URL string
+	grants    []string
+}
+
+func (h *Handler) holderLinks(req *request) (links []holderLink, err error) {
+	tokens, err := h.cfg.Store.Tokens(req.ctx())
+	if err != nil {
+		return nil, err
+	}
+	for _, token := range tokens {
+		if token.RevokedAt.IsZero() {
+			links = append(links, holderLink{token.Name, fmt.Sprint(h.link(req.locale, connectPath, "edit", token.ID), "#token-", token.ID), token.Grants})
+		}
+	}
+	people, err := h.cfg.Store.People(req.ctx())
+	for _, person := range people {
+		if person.Allowed && person.BlockedAt.IsZero() {
+			links = append(links, holderLink{person.Name, h.link(req.locale, peoplePath, "edit", person.ID), person.Grants})
+		}
+	}
+	return links, err
 }
 
 func (h *Handler) serversPage(req *request) error { return h.showServers(req, nil) }
 
 func (h *Handler) showServers(req *request, signInFailure error) error {
-	tokens, err := h.cfg.Store.Tokens(req.ctx())
+	holders, err := h.holderLinks(req)
 	if err != nil {
 		return err
 	}
@@ -43,9 +68,9 @@ func (h *Handler) showServers(req *request, signInFailure error) error {
 	for _, server := range h.cfg.Servers.Servers() {
 		view := serverView{ServerStatus: server}
 		reaches := func(grant string) bool { return grant == server.Name+".*" || slices.Contains(server.Grants, grant) }
-		for _, token := range tokens {
-			if token.RevokedAt.IsZero() && slices.ContainsFunc(token.Grants, reaches) {
-				view.Holders = append(view.Holders, token)
+		for _, holder := range holders {
+			if slices.ContainsFunc(holder.grants, reaches) {
+				view.Holders = append(view.Holders, holder)
 			}
 		}
 		if server.SignedIn || server.WantsSignIn {
