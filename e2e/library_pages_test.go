@@ -80,7 +80,7 @@ func TestSearchShowsPassagesAndKeepsItsPlace(t *testing.T) {
 	b.press("shop$")
 	b.press("Docs")
 	b.search("rollback")
-	wantText(t, b.text(".hits figure"), "Rollback", ".md:7-7", "A rollback of it takes")
+	wantText(t, b.text(".hits figure"), "Rollback", ".md:7\n", "A rollback of it takes")
 	wantText(t, b.text(".pager"), "1–5 of 8")
 	b.press("Next")
 	second := b.text(".hits")

@@ -113,11 +113,20 @@ func (view *cardView) showBody(quoted map[string]string) {
 	}
 	const opening = 3 // nodes
 	if summary := words(card.Summary); summary == title || slices.ContainsFunc(nodes[:min(len(nodes), opening)], func(n outline.Node) bool {
-		return n.Kind == outline.TextNode && strings.HasPrefix(words(n.Text), text.Prefix(summary, 60))
+		for len(n.Children) > 0 { // a list starts with its first item
+			n = n.Children[0]
+		}
+		return n.Kind == outline.TextNode && startAlike(words(n.Text), summary)
 	}) {
 		view.Lead = ""
 	}
 	view.HTML, view.Cut = view.prose(card.Source, nodes, quoted)
+}
+
+// startAlike compares the starts alone, since a summary may join several items or end early.
+func startAlike(opening, summary string) bool {
+	const compared, least = 60, 20 // bytes
+	return strings.HasPrefix(opening, text.Prefix(summary, compared)) || len(opening) >= least && strings.HasPrefix(summary, opening)
 }
 
 // sourcesOf previews code and tests. Documents are prose, and are only linked.

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"io/fs"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -36,6 +37,20 @@ func TestPathsAreToldFromWords(t *testing.T) {
 	} {
 		if isPath(lib, query) != want {
 			t.Errorf("isPath(%q) is %t", query, !want)
+		}
+	}
+}
+
+func TestACardDoesNotRepeatItsOpeningAsItsSummary(t *testing.T) {
+	for body, repeats := range map[string]bool{
+		"# Indexes\n\nAdd each index concurrently, in a migration of its own.\n":                       true,
+		"# Indexes\n\n- Add each index **concurrently**.\n- Give it a migration of its own.\n":         true,
+		"---\ndescription: Keeps tables unlocked.\n---\n# Indexes\n\n- Add each index concurrently.\n": false,
+	} {
+		s := newSite(t, fstest.MapFS{"docs/indexes.md": {Data: []byte(body)}})
+		page := s.get(libraryPath+"/cards/"+s.cfg.Patterns.Library().Cards[0].ID).want(http.StatusOK, "Add each index")
+		if strings.Contains(page.body, `class="lead"`) == repeats {
+			t.Errorf("the summary of %q is shown: %t", body, repeats)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/patternd/patternd/store"
+	"github.com/patternd/patternd/tools/text"
 	"github.com/patternd/patternd/ui/gaps"
 )
 
@@ -73,7 +74,7 @@ type translation struct {
 	URL    string
 }
 
-// render writes p inside the layout.
+// render writes p inside the layout. The request is then answered, so it returns nil.
 func (h *Handler) render(req *request, p page) error {
 	f := frame{page: p, Locale: req.locale, Section: sectionOf(req.path)}
 	switch {
@@ -89,7 +90,9 @@ func (h *Handler) render(req *request, p page) error {
 	}
 	body, err := h.execute(req.locale, p.Name, "layout", f)
 	if err != nil {
-		return fmt.Errorf("render %s: %w", p.Name, err)
+		slog.Error("cannot render an admin page", "page", p.Name, "error", err)
+		http.Error(req.w, "This page cannot be shown. The server's log has the reason.", http.StatusInternalServerError)
+		return nil
 	}
 	h.rememberLocale(req)
 	req.w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -115,9 +118,7 @@ func (h *Handler) fail(req *request, err error) {
 	case req.ctx().Err() == nil:
 		slog.Error("an admin page failed", "error", err)
 	}
-	if h.problem(req, status, kind) != nil {
-		http.Error(req.w, "This page cannot be shown. The server's log has the reason.", http.StatusInternalServerError)
-	}
+	_ = h.problem(req, status, kind)
 }
 
 // execute runs one template of a page. Templates are parsed at first use.
@@ -151,6 +152,7 @@ func (h *Handler) functions(l *locale) template.FuncMap {
 		"duration":   l.duration,
 		"number":     func(n any) string { return l.printer.Sprint(n) },
 		"iso":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"settings":   markSettings,
 		"asset":      h.assetURL,
 		"random":     rand.Text,
 		"grantChips": h.grantChips,
@@ -158,6 +160,13 @@ func (h *Handler) functions(l *locale) template.FuncMap {
 			return h.link(l, path, query...)
 		},
 	}
+}
+
+var settingName = text.Regexp(`--[a-z][a-z-]*|\b[A-Z]+(?:_[A-Z]+)+`)
+
+// markSettings sets the flags and variables in a message as code, which does not break at a hyphen.
+func markSettings(message string) template.HTML {
+	return template.HTML(settingName().ReplaceAllString(template.HTMLEscapeString(message), `<code class="setting">$0</code>`))
 }
 
 // link is the address of one of our pages, under the sub-path and the locale's
