@@ -27,7 +27,7 @@ func (p *process) connect() *connection {
 	c := &connection{web: p.newBrowser()}
 	c.web.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	registration := `{"redirect_uris":["` + redirect + `"],"token_endpoint_auth_method":"none","grant_types":["authorization_code","refresh_token"]}`
-	c.read(must(c.web.Post(c.web.base+"/oauth/register", "application/json", strings.NewReader(registration))))
+	c.update(read(c.web.Post(c.web.base+"/oauth/register", "application/json", strings.NewReader(registration))))
 	challenge := sha256.Sum256([]byte(verifier))
 	consent := "/oauth/authorize?" + url.Values{
 		"response_type": {"code"}, "client_id": {c.ClientID}, "redirect_uri": {redirect},
@@ -37,12 +37,11 @@ func (p *process) connect() *connection {
 	if form == nil {
 		fail("there is no consent form")
 	}
-	answer := must(c.web.PostForm(c.web.base+html.UnescapeString(form[1]), url.Values{"proof": {form[2]}, "token": {p.token}, "decision": {"allow"}}))
-	defer answer.Body.Close()
-	back, err := answer.Location()
-	if err != nil {
-		fail("consent: %s", answer.Status)
+	answer := read(c.web.PostForm(c.web.base+html.UnescapeString(form[1]), url.Values{"proof": {form[2]}, "token": {p.token}, "decision": {"allow"}}))
+	if answer.location == "" {
+		fail("consent: status %d", answer.status)
 	}
+	back := must(url.Parse(answer.location))
 	c.askForTokens(url.Values{
 		"grant_type": {"authorization_code"}, "code": {back.Query().Get("code")}, "redirect_uri": {redirect}, "code_verifier": {verifier},
 	})
@@ -55,14 +54,13 @@ func (c *connection) refresh() {
 
 func (c *connection) askForTokens(form url.Values) {
 	form.Set("client_id", c.ClientID)
-	c.read(must(c.web.PostForm(c.web.base+"/oauth/token", form)))
+	c.update(read(c.web.PostForm(c.web.base+"/oauth/token", form)))
 }
 
-// read takes into c the fields that a response has.
-func (c *connection) read(response *http.Response) {
-	defer response.Body.Close()
-	if response.StatusCode > http.StatusCreated {
-		fail("%s: %s", response.Request.URL.Path, response.Status)
+// update takes into c the fields that an answer has.
+func (c *connection) update(a answer) {
+	if a.status > http.StatusCreated {
+		fail("OAuth: status %d: %s", a.status, a.body)
 	}
-	check(json.NewDecoder(response.Body).Decode(c))
+	check(json.Unmarshal([]byte(a.body), c))
 }

@@ -27,10 +27,20 @@ func (p *process) newBrowser() *browser {
 	return &browser{http.Client{Jar: jar}, "http://" + p.address}
 }
 
+type answer struct {
+	status         int
+	location, body string
+}
+
+func read(response *http.Response, err error) answer {
+	check(err)
+	defer response.Body.Close()
+	return answer{response.StatusCode, response.Header.Get("Location"), string(must(io.ReadAll(response.Body)))}
+}
+
 func (p *process) signIn() *browser {
 	b := p.newBrowser()
-	response := must(b.PostForm(b.base+"/login", url.Values{"password": {adminPassword}}))
-	check(response.Body.Close())
+	read(b.PostForm(b.base+"/login", url.Values{"password": {adminPassword}}))
 	return b
 }
 
@@ -38,9 +48,8 @@ func (p *process) signIn() *browser {
 func (b *browser) fetch(path string) (status int, page string) {
 	request := must(http.NewRequest(http.MethodGet, b.base+path, nil))
 	request.Header.Set("Authorization", "Bearer "+metricsToken)
-	response := must(b.Do(request))
-	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	answer := read(b.Do(request))
+	return answer.status, answer.body
 }
 
 func (b *browser) get(path string) string {
