@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark/util"
-
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
@@ -18,15 +16,10 @@ import (
 var (
 	markdown = &format{blocks: markdownBlocks, marks: setOf("`[!<\\#@{:\n"), inline: markdownInline}
 
-	blockParser = sync.OnceValue(func() parser.Parser {
-		return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), noInlines)
-	})
+	blockParser = sync.OnceValue(func() parser.Parser { return newBlockParser(nil) })
 	// In MDX, what a tag holds is Markdown like the rest.
-	mdxParser = sync.OnceValue(func() parser.Parser {
-		return parser.NewParser(parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
-			return p.Value == parser.NewHTMLBlockParser()
-		})...), noInlines)
-	})
+	mdxParser = sync.OnceValue(func() parser.Parser { return newBlockParser(parser.NewHTMLBlockParser()) })
+
 	headingAttributes = text.Regexp(`\s*\{#([\w-]+)\}$|\s+\\?\{(?:/\*|:)? *(?:(?:[.-][^{}#]* )?#([\w-]+)|[.-])[^{}]*\}$`)
 	htmlLabel         = text.Regexp(`<\w+ [^<>]*?\b(?:id|name)=["']([^"']+)|^\(([\w.:-]+)\)=$`)
 	notProse          = text.Regexp(`^(?:\[[^\]^]+\]:|import (?:[\w{*][^.]*from )?['"]|export (?:const|default|function) |@\S+(?:\s+@\S+)*$|\([\w.:-]+\)=$|-+8<-|<<< |\[+_?(?i:toc)_?\]+$|%% )`)
@@ -34,21 +27,6 @@ var (
 	// What MkDocs indents a block under: an admonition or a tab.
 	indentedAside = text.Regexp(`^(?:!!! |\?\?\?\+? |=== ")`)
 )
-
-// skipInlines takes the whole text of a block at its first character, which
-// spares goldmark a pass over every byte.
-type skipInlines struct{}
-
-var noInlines = parser.WithInlineParsers(util.Prioritized(skipInlines{}, 0))
-
-func (skipInlines) Trigger() []byte { return []byte(" *_`[<|!") }
-
-func (skipInlines) Parse(_ ast.Node, block mdtext.Reader, _ parser.Context) ast.Node {
-	for line, _ := block.PeekLine(); line != nil; line, _ = block.PeekLine() {
-		block.AdvanceLine()
-	}
-	return ast.NewText()
-}
 
 // markdownParser turns the leaves of goldmark's tree into blocks.
 type markdownParser struct {
@@ -92,8 +70,13 @@ func parseBlocks(name, body string) ast.Node {
 	if isMDX(name) {
 		blocks = mdxParser
 	}
-	return blocks().Parse(mdtext.NewReader(commonMark(body, isMDX(name))))
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = commonMark(*buffer, body, isMDX(name))
+	return blocks().Parse(mdtext.NewReader(*buffer))
 }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func isLeaf(node ast.Node) bool { return node.Lines().Len() > 0 || !node.HasChildren() }
 
@@ -107,10 +90,10 @@ func isCallout[S string | []byte](body S, node ast.Node) bool {
 }
 
 // commonMark respells the dialects' blocks for the parser. All text keeps its offset.
-func commonMark(body string, isMDX bool) []byte {
+func commonMark(buffer []byte, body string, isMDX bool) []byte {
 	const deepest = 3 // indentation that does not make code
 	// Many keyboards give a no-break space after #.
-	source, at := []byte(strings.ReplaceAll(body, "#\u00a0", "#  ")), 0
+	source, at := append(buffer[:0], strings.ReplaceAll(body, "#\u00a0", "#  ")...), 0
 	inTag := false
 	for line := range strings.Lines(body) {
 		indent := indentOf(line)
@@ -176,7 +159,7 @@ func (p *markdownParser) leaf(node ast.Node, nested bool) {
 		if node.HTMLBlockType >= ast.HTMLBlockType6 || strings.HasPrefix(b.Source, "<pre") {
 			b.Kind = Aside
 		}
-	case *ast.Paragraph, *ast.TextBlock:
+	case *ast.Paragraph:
 		b.Kind = p.paragraphKind(b.Source)
 		if b.Kind == Paragraph && node.Parent().Kind() == ast.KindListItem && node.PreviousSibling() == nil {
 			b.Kind = ListItem

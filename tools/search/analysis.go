@@ -1,11 +1,8 @@
 package search
 
 import (
-	"hash/crc32"
 	"math"
 	"slices"
-
-	"github.com/blevesearch/snowballstem"
 )
 
 // An analysis is the index of one document. It depends on no other, so it outlives a change to the rest.
@@ -57,18 +54,10 @@ func (a *analysis) nextImpact(list []occurrence) (impact float32, rest []occurre
 	return count * (passageK1 + 1) / (count + passageK1*norm), list[n:]
 }
 
-// An analyser reads documents one at a time. It adds their words to a vocabulary of its own, since
-// taking turns at a shared one kept the second core idle.
+// An analyser reads documents one at a time.
 type analyser struct {
-	vocabulary vocabulary
-	analyses   []*analysis // that it has made
-	env        snowballstem.Env
-	pieces     []piece
-	spelling   []byte
-
-	recentTokens, recentPieces termCache // as written; of tokens, only those of one piece
-	tokenTerms                 []hashedTerm
-	trail                      []heading // the last that was read at each depth
+	tokenizer tokenizer
+	trail     []heading // the last that was read at each depth
 
 	entryOf  []int32 // by term: one more than its place in entries, or 0
 	terms    []int32
@@ -79,12 +68,7 @@ type analyser struct {
 
 type heading struct {
 	title string
-	terms []int32
-}
-
-type hashedTerm struct {
-	term int32
-	hash uint32 // unlike the number, the same in every run
+	terms []hashedTerm
 }
 
 type placedEntry struct {
@@ -96,63 +80,69 @@ func (r *analyser) analyse(d *Document) *analysis {
 	passages := d.Passages[:min(len(d.Passages), math.MaxUint16-1)]
 	a := &analysis{Document: d, lengthNorms: make([]float32, 0, len(passages)+1)}
 	for i, name := range [...]string{d.ID, d.Title} {
-		a.names[i] = string(appendName(r.spelling[:0], clip(name)))
+		a.names[i] = string(appendName(make([]byte, 0, 128), clip(name)))
 	}
 	r.terms, r.entries, r.sequence, r.place = r.terms[:0], r.entries[:0], r.sequence[:0], 0
-	for _, text := range d.About {
-		r.read(text, func(e *entry, _ uint32) { e.card += min(1, math.MaxUint8-e.card) })
+	for _, text := range append(slices.Clip(d.About), d.Title) {
+		for _, t := range r.tokenizer.termsOf(text) {
+			e := r.addNext(t.term)
+			e.card += min(1, math.MaxUint8-e.card)
+		}
 	}
-	r.read(d.Title, func(e *entry, _ uint32) { e.card += min(1, math.MaxUint8-e.card) })
 	a.cardSize = r.endPassage(a)
-	r.read(d.Path, func(e *entry, _ uint32) { e.card = max(e.card, 1) })
+	for _, t := range r.tokenizer.termsOf(d.Path) {
+		e := r.addNext(t.term)
+		e.card = max(e.card, 1)
+	}
 
 	var previous uint32
+	addToBody := func(terms []hashedTerm, weight uint16) {
+		for _, t := range terms {
+			e := r.addNext(t.term)
+			e.body += min(weight, math.MaxUint16-e.body)
+			a.sketch.add(previous, t.hash)
+			previous = t.hash
+		}
+	}
 	for i, p := range passages {
-		first, weight := occurrence(i+1)<<16, uint16(1)
+		weight := uint16(1)
 		if i == 0 {
 			weight = openingWeight
 		}
-		count := func(e *entry, hash uint32) {
-			e.body += min(weight, math.MaxUint16-e.body)
-			a.sketch.add(previous, hash)
-			previous = hash
-		}
+		r.place = occurrence(i+1) << 16
+		var ownHeading []hashedTerm
 		for depth, title := range p.Trail {
-			for _, term := range r.termsOfHeading(depth, title) {
-				r.add(term, first)
+			ownHeading = r.termsOfHeading(depth, title)
+			for _, t := range ownHeading {
+				r.add(t.term)
 			}
 		}
-		r.place = first
-		if len(p.Trail) > 0 {
-			r.read(p.Trail[len(p.Trail)-1], count)
-		}
-		r.read(p.Text, count)
+		addToBody(ownHeading, weight)
+		addToBody(r.tokenizer.termsOf(p.Text), weight)
 		a.bodySize += r.endPassage(a)
 	}
 	r.group(a)
-	r.analyses = append(r.analyses, a)
 	return a
 }
 
-// read adds the terms of text at the next positions.
-func (r *analyser) read(text string, count func(e *entry, hash uint32)) {
-	for token, rest := nextToken(text); token != ""; token, rest = nextToken(rest) {
-		for _, t := range r.termsOfToken(token) {
-			if uint16(r.place) < math.MaxUint16 {
-				r.place++
-			}
-			count(r.add(t.term, r.place), t.hash)
-		}
+// addNext adds a term at the next position.
+func (r *analyser) addNext(term int32) *entry {
+	if uint16(r.place) < math.MaxUint16 {
+		r.place++
 	}
+	return r.add(term)
 }
 
-func (r *analyser) add(term int32, place occurrence) *entry {
+func (r *analyser) add(term int32) *entry {
+	if missing := int(term) + 1 - len(r.entryOf); missing > 0 {
+		r.entryOf = append(r.entryOf, make([]int32, missing)...)
+	}
 	if r.entryOf[term] == 0 {
 		r.terms, r.entries = append(r.terms, term), append(r.entries, entry{})
 		r.entryOf[term] = int32(len(r.entries))
 	}
 	at := r.entryOf[term] - 1
-	r.sequence = append(r.sequence, placedEntry{at, place})
+	r.sequence = append(r.sequence, placedEntry{at, r.place})
 	r.entries[at].end++
 	return &r.entries[at]
 }
@@ -188,59 +178,13 @@ func (r *analyser) group(a *analysis) {
 }
 
 // termsOfHeading reads a heading once for all the passages below it.
-func (r *analyser) termsOfHeading(depth int, title string) []int32 {
+func (r *analyser) termsOfHeading(depth int, title string) []hashedTerm {
 	if depth == len(r.trail) {
 		r.trail = append(r.trail, heading{})
 	}
 	h := &r.trail[depth]
 	if h.title != title {
-		h.title, h.terms = title, h.terms[:0]
-		for token, rest := nextToken(title); token != ""; token, rest = nextToken(rest) {
-			for _, t := range r.termsOfToken(token) {
-				h.terms = append(h.terms, t.term)
-			}
-		}
+		h.title, h.terms = title, append(h.terms[:0], r.tokenizer.termsOf(title)...)
 	}
 	return h.terms
-}
-
-// termsOfToken's result is valid until the next call.
-func (r *analyser) termsOfToken(token string) []hashedTerm {
-	slot, key := r.recentTokens.slot(token)
-	if slot != nil && slot.key == key {
-		return slot.terms()
-	}
-	if r.pieces = appendPieces(r.pieces[:0], token); len(r.pieces) == 1 && slot != nil {
-		*slot = cachedTerm{key, [1]hashedTerm{r.termOfPiece(r.pieces[0].text)}}
-		return slot.terms()
-	}
-	r.tokenTerms = r.tokenTerms[:0]
-	for _, p := range r.pieces {
-		if t := r.termOfPiece(p.text); t.term != noTerm {
-			r.tokenTerms = append(r.tokenTerms, t)
-		}
-	}
-	return r.tokenTerms
-}
-
-func (r *analyser) termOfPiece(text string) hashedTerm {
-	slot, key := r.recentPieces.slot(text)
-	if slot != nil && slot.key == key {
-		return slot.term[0]
-	}
-	r.spelling = appendSpelling(r.spelling[:0], text)
-	t := hashedTerm{r.term(r.spelling), crc32.ChecksumIEEE(r.spelling)}
-	r.entryOf = append(r.entryOf, make([]int32, max(0, int(t.term)+1-len(r.entryOf)))...)
-	if slot != nil {
-		*slot = cachedTerm{key, [1]hashedTerm{t}}
-	}
-	return t
-}
-
-func (r *analyser) term(spelling []byte) int32 {
-	if term, known := r.vocabulary.words[string(spelling)]; known {
-		return term
-	}
-	word := string(spelling)
-	return r.vocabulary.add(word, stem(&r.env, word))
 }

@@ -121,27 +121,18 @@ func (ix *Index) analyse(docs []*Document, previous *Index) {
 	}
 	// Heaps' law: a vocabulary grows with the square root of its text. Growing a map costs more than filling it.
 	newWords := 16 * int(math.Sqrt(float64(newBytes)))
-	const bytesPerWorker = 64 << 10 // less is not worth a copy of the vocabulary
-	analysers := make([]*analyser, min(runtime.GOMAXPROCS(0), maxWorkers, 1+newBytes/bytesPerWorker))
+	shared := &sharedVocabulary{vocabulary: previous.clone(newWords)}
+	const bytesPerWorker = 64 << 10 // less is not worth a tokenizer
 	var next atomic.Int64
-	parallel.Each(len(analysers), func(n int) {
-		r := &analyser{vocabulary: previous.clone(newWords), recentTokens: newTermCache(newWords), recentPieces: newTermCache(newWords)}
+	parallel.Each(min(runtime.GOMAXPROCS(0), maxWorkers, 1+newBytes/bytesPerWorker), func(int) {
+		r := &analyser{tokenizer: newTokenizer(shared, newWords)}
 		for i := int(next.Add(1)) - 1; i < len(docs); i = int(next.Add(1)) - 1 {
 			if ix.docs[i] == nil {
 				ix.docs[i] = r.analyse(docs[i])
 			}
 		}
-		analysers[n] = r
 	})
-	ix.vocabulary = analysers[0].vocabulary
-	for _, r := range analysers[1:] {
-		numbers := ix.merge(&r.vocabulary)
-		for _, a := range r.analyses {
-			for i, term := range a.terms {
-				a.terms[i] = numbers[term]
-			}
-		}
-	}
+	ix.vocabulary = shared.vocabulary
 }
 
 // invert files every document's entries under their terms.

@@ -10,9 +10,6 @@ func isConnector(c byte) bool { return c == '_' || c == '-' || c == '.' }
 
 // nextToken is nextWord, but keeps together what a programmer reads as one name: max_age, --dry-run, os.Exit, 3.2.
 func nextToken(text string) (token, rest string) {
-	if token, rest = nextSimpleWord(text); token != "" {
-		return token, rest
-	}
 	word, rest, class := nextWord(text)
 	if class != spaced || len(rest) < 2 || !isConnector(rest[0]) || !strings.HasSuffix(text[:len(text)-len(rest)], word) {
 		return word, rest
@@ -28,44 +25,6 @@ func nextToken(text string) (token, rest string) {
 	}
 	return text[start:end], rest
 }
-
-// nextSimpleWord is a shortcut for most of English text: ASCII letters and digits, with no sign after them that
-// could join or change the word.
-func nextSimpleWord(text string) (word, rest string) {
-	start := 0
-	for start < len(text) && byteKinds[text[start]] <= sign {
-		start++
-	}
-	end := start
-	for end < len(text) && byteKinds[text[end]] == alphanumeric {
-		end++
-	}
-	if end < len(text) && byteKinds[text[end]] != gap {
-		return "", text
-	}
-	return text[start:end], text[end:]
-}
-
-const (
-	gap = iota
-	sign
-	alphanumeric
-	nonASCII
-)
-
-var byteKinds = func() (kinds [256]uint8) {
-	for c := range kinds {
-		switch c := byte(c); {
-		case c >= utf8.RuneSelf:
-			kinds[c] = nonASCII
-		case isASCIIWord(c):
-			kinds[c] = alphanumeric
-		case isConnector(c), c == '\'', c == '+', c == '#':
-			kinds[c] = sign
-		}
-	}
-	return kinds
-}()
 
 // A piece is a token or a part of one.
 type piece struct {

@@ -3,6 +3,9 @@ package search
 import (
 	"maps"
 	"slices"
+	"sync"
+
+	"github.com/blevesearch/snowballstem"
 )
 
 // noTerm stands for a stop word.
@@ -27,30 +30,31 @@ func (v *vocabulary) clone(more int) vocabulary {
 }
 
 func (v *vocabulary) add(word, stem string) int32 {
-	term := v.number(stem)
-	v.words[word] = term
-	return term
-}
-
-func (v *vocabulary) number(stem string) int32 {
 	term, known := v.terms[stem]
 	if !known {
 		term = int32(len(v.stems))
 		v.terms[stem], v.stems = term, append(v.stems, stem)
 	}
+	v.words[word] = term
 	return term
 }
 
-// merge adds the words of another clone of the same vocabulary. It returns the number that each of its terms has here.
-func (v *vocabulary) merge(other *vocabulary) []int32 {
-	numbers := make([]int32, len(other.stems))
-	for term, stem := range other.stems {
-		numbers[term] = v.number(stem)
+// A sharedVocabulary is one that several workers add to.
+type sharedVocabulary struct {
+	mu sync.Mutex
+	vocabulary
+}
+
+func (v *sharedVocabulary) termOf(spelling []byte, env *snowballstem.Env) int32 {
+	v.mu.Lock()
+	term, known := v.words[string(spelling)]
+	v.mu.Unlock()
+	if known {
+		return term
 	}
-	for word, term := range other.words {
-		if term != noTerm {
-			v.words[word] = numbers[term]
-		}
-	}
-	return numbers
+	word := string(spelling)
+	stemmed := stem(env, word) // which is slow, so others go on meanwhile
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.add(word, stemmed)
 }
