@@ -1,7 +1,6 @@
 package library
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -117,16 +116,6 @@ func (c *Card) scope() string {
 		}
 	}
 	return "."
-}
-
-// historyWords mark a file or folder as a record of past releases or news.
-var historyWords = []string{"changelog", "changelogs", "changes", "history", "news", "release-notes", "releases", "announce", "blog"}
-
-// IsHistory reports whether an imported card tells how things once were.
-func (c *Card) IsHistory() bool {
-	return c.Superseded || c.Imported && slices.ContainsFunc(strings.Split(strings.ToLower(c.Source), "/"), func(name string) bool {
-		return slices.Contains(historyWords, strings.ReplaceAll(strings.TrimSuffix(name, path.Ext(name)), "_", "-"))
-	})
 }
 
 // StalePaths lists the paths that imported pages name and that no longer exist.

@@ -13,12 +13,13 @@ import (
 
 // How the bytes of an answer are spent.
 const (
-	answerBytes  = 3500 // on the hits and their passages, and bytesPerHit more for each hit
+	answerBytes  = 3700 // on the hits and their passages, and bytesPerHit more for each hit
 	bytesPerHit  = 240
 	refusalBytes = 2200
 
 	weakestPassage = 0.45 // that is shown, as a share of the best one's worth
-	hitShare       = 0.3  // of a hit's score, which adds to the worth of each of its passages
+	hitShare       = 0.2  // of a hit's score, which adds to the worth of each of its passages
+	repeatFactor   = 0.85 // for a passage with no word of the query that a better one of its hit lacks
 )
 
 // A listing is a hit as an answer shows it.
@@ -48,6 +49,9 @@ func (s *snapshot) choosePassages(hits []search.Hit, budget int) []listing {
 		}
 		for n, m := range matches {
 			c := candidate{i, int(m.Position), m.Score + hitShare*hits[i].Match}
+			if slices.ContainsFunc(matches[:n], m.AddsNothingTo) {
+				c.worth *= repeatFactor
+			}
 			if n == 0 {
 				listings[i].best, budget = c.passage, budget-listings[i].text.show(c.passage).call.Len()
 			}

@@ -12,13 +12,6 @@ import (
 	"github.com/patternd/patternd/tools/text"
 )
 
-// What a kind of card gains or loses in ranking, as a share of its score.
-const (
-	ruleBoost       = 0.1  // it was written for agents
-	historyBoost    = -0.2 // it mentions everything and explains little
-	supersededBoost = -0.7
-)
-
 // cardText is a card as search reads and shows it. It is kept for as long as the card and its files are.
 type cardText struct {
 	search.Document
@@ -48,7 +41,7 @@ func (s *snapshot) indexCards(previous *snapshot) {
 		}
 		docs[i] = &e.text.Document
 	})
-	s.index = search.New(docs, index)
+	s.index = search.New(docs, boosts(s.Cards), index)
 }
 
 func newCardText(card *library.Card, parts []library.Part) *cardText {
@@ -57,7 +50,7 @@ func newCardText(card *library.Card, parts []library.Part) *cardText {
 		return e
 	}
 	e.Document = search.Document{
-		ID: card.ID, Title: card.Title, Path: card.ID + " " + card.Category, Curated: !card.Imported, Boost: boostOf(card),
+		ID: card.ID, Title: card.Title, Path: card.ID + " " + card.Category, Curated: !card.Imported,
 		About: slices.Concat([]string{card.WhenToUse}, card.Keywords, card.Capabilities, card.Examples),
 	}
 	if e.described {
@@ -84,18 +77,4 @@ func (e *cardText) addList(heading string, items []string) {
 		}
 		e.Passages, e.passages = append(e.Passages, search.Passage{Trail: []string{heading}, Text: item}), append(e.passages, passage{})
 	}
-}
-
-func boostOf(card *library.Card) float32 {
-	switch {
-	case card.Superseded:
-		return supersededBoost
-	case !card.Imported:
-		return 0
-	case len(card.Origins) > 0:
-		return ruleBoost
-	case card.IsHistory():
-		return historyBoost
-	}
-	return 0
 }

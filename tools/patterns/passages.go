@@ -16,7 +16,7 @@ import (
 
 // A passage takes whole blocks of one section up to passageBytes. It goes on to twice that rather than cut a block,
 // or part one from the line that introduces it.
-const passageBytes = 600
+const passageBytes = 500
 
 // A passage is where a search.Passage stands. It has no file if it is made from the card's own fields.
 type passage struct {

@@ -13,7 +13,7 @@ type analysis struct {
 	terms              []int32
 	entries            []entry      // parallel to terms
 	occurrences        []occurrence // by entry, and then in order
-	lengthNorms        []float32    // by passage
+	passages           int          // with the card's own fields
 	cardSize, bodySize float32      // in terms
 	sketch             sketch
 }
@@ -24,14 +24,27 @@ type entry struct {
 	body     uint16 // its count in the passages
 	passages uint16 // that have it
 	card     uint8  // and in the card's own fields
-	best     uint8  // its greatest impact on one passage, in impactUnits
+	best     uint8  // its greatest impact on one passage, in passageImpactUnits
 }
 
-// An occurrence is a term's place: a passage, above a position within it. A position of 0 is the heading trail.
+// An occurrence is a term's place in a document. From the high bits down it holds a passage, a position within it,
+// which is 0 in the heading trail, and an impact.
 type occurrence uint32
 
-func (o occurrence) passage() int  { return int(o >> 16) }
-func (o occurrence) inTrail() bool { return uint16(o) == 0 }
+const (
+	impactBits   = 7
+	passageShift = 16
+	onePosition  = 1 << impactBits
+	lastPosition = 1<<(passageShift-impactBits) - 1
+
+	passageImpactUnit = (passageK1 + 1.0) / (onePosition - 1)
+)
+
+func (o occurrence) passage() int  { return int(o >> passageShift) }
+func (o occurrence) inTrail() bool { return uint16(o) < onePosition }
+
+// impact is what a term counts for in a passage, in passageImpactUnits. The first occurrence there has all of it.
+func (o occurrence) impact() float32 { return float32(o % onePosition) }
 
 func (a *analysis) occurrencesOf(entry int) []occurrence {
 	if entry == 0 {
@@ -40,30 +53,17 @@ func (a *analysis) occurrencesOf(entry int) []occurrence {
 	return a.occurrences[a.entries[entry-1].end:a.entries[entry].end]
 }
 
-// nextImpact returns what a term's first occurrences count for in their passage, and the later ones.
-func (a *analysis) nextImpact(list []occurrence) (impact float32, rest []occurrence) {
-	passage, trail, n := list[0].passage(), 0, 0
-	for ; n < len(list) && list[n].passage() == passage; n++ {
-		if list[n].inTrail() {
-			trail++
-		}
-	}
-	// BM25F, in which the trail is a field without length normalisation.
-	norm := a.lengthNorms[passage]
-	count := float32(n-trail) + float32(trail)*norm
-	return count * (passageK1 + 1) / (count + passageK1*norm), list[n:]
-}
-
 // An analyser reads documents one at a time.
 type analyser struct {
 	tokenizer tokenizer
 	trail     []heading // the last that was read at each depth
 
-	entryOf  []int32 // by term: one more than its place in entries, or 0
-	terms    []int32
-	entries  []entry
-	sequence []placedEntry
-	place    occurrence
+	entryOf     []int32 // by term: one more than its place in entries, or 0
+	terms       []int32
+	entries     []entry
+	sequence    []placedEntry
+	lengthNorms []float32 // by passage
+	position    int       // within the passage being read
 }
 
 type heading struct {
@@ -78,22 +78,23 @@ type placedEntry struct {
 
 func (r *analyser) analyse(d *Document) *analysis {
 	passages := d.Passages[:min(len(d.Passages), math.MaxUint16-1)]
-	a := &analysis{Document: d, lengthNorms: make([]float32, 0, len(passages)+1)}
+	a := &analysis{Document: d, passages: len(passages) + 1}
 	for i, name := range [...]string{d.ID, d.Title} {
 		a.names[i] = string(appendName(make([]byte, 0, 128), clip(name)))
 	}
-	r.terms, r.entries, r.sequence, r.place = r.terms[:0], r.entries[:0], r.sequence[:0], 0
+	r.terms, r.entries, r.sequence, r.lengthNorms = r.terms[:0], r.entries[:0], r.sequence[:0], r.lengthNorms[:0]
 	for _, text := range append(slices.Clip(d.About), d.Title) {
 		for _, t := range r.tokenizer.termsOf(text) {
 			e := r.addNext(t.term)
 			e.card += min(1, math.MaxUint8-e.card)
 		}
 	}
-	a.cardSize = r.endPassage(a)
+	a.cardSize = float32(r.position)
 	for _, t := range r.tokenizer.termsOf(d.Path) {
 		e := r.addNext(t.term)
 		e.card = max(e.card, 1)
 	}
+	r.endPassage(a.cardSize)
 
 	var previous uint32
 	addToBody := func(terms []hashedTerm, weight uint16) {
@@ -109,7 +110,6 @@ func (r *analyser) analyse(d *Document) *analysis {
 		if i == 0 {
 			weight = openingWeight
 		}
-		r.place = occurrence(i+1) << 16
 		var ownHeading []hashedTerm
 		for depth, title := range p.Trail {
 			ownHeading = r.termsOfHeading(depth, title)
@@ -119,7 +119,8 @@ func (r *analyser) analyse(d *Document) *analysis {
 		}
 		addToBody(ownHeading, weight)
 		addToBody(r.tokenizer.termsOf(p.Text), weight)
-		a.bodySize += r.endPassage(a)
+		a.bodySize += float32(r.position)
+		r.endPassage(float32(r.position))
 	}
 	r.group(a)
 	return a
@@ -127,9 +128,7 @@ func (r *analyser) analyse(d *Document) *analysis {
 
 // addNext adds a term at the next position.
 func (r *analyser) addNext(term int32) *entry {
-	if uint16(r.place) < math.MaxUint16 {
-		r.place++
-	}
+	r.position++
 	return r.add(term)
 }
 
@@ -142,15 +141,13 @@ func (r *analyser) add(term int32) *entry {
 		r.entryOf[term] = int32(len(r.entries))
 	}
 	at := r.entryOf[term] - 1
-	r.sequence = append(r.sequence, placedEntry{at, r.place})
+	r.sequence = append(r.sequence, placedEntry{at, occurrence(len(r.lengthNorms)<<passageShift | min(r.position, lastPosition)<<impactBits)})
 	r.entries[at].end++
 	return &r.entries[at]
 }
 
-func (r *analyser) endPassage(a *analysis) (size float32) {
-	size = float32(uint16(r.place))
-	a.lengthNorms = append(a.lengthNorms, lengthNorm(size, usualPassageTerms, passageB))
-	return size
+func (r *analyser) endPassage(size float32) {
+	r.lengthNorms, r.position = append(r.lengthNorms, lengthNorm(size, usualPassageTerms, passageB)), 0
 }
 
 // group sorts the occurrences by entry, whose end has counted them so far.
@@ -168,13 +165,26 @@ func (r *analyser) group(a *analysis) {
 		e.end++
 	}
 	for i := range a.entries {
-		var impact float32
-		for list := a.occurrencesOf(i); len(list) > 0; {
-			impact, list = a.nextImpact(list)
-			a.entries[i].passages++
-			a.entries[i].best = max(a.entries[i].best, uint8(impact/impactUnit))
+		for e, list := &a.entries[i], a.occurrencesOf(i); len(list) > 0; e.passages++ {
+			impact, count := r.impactOf(list)
+			list[0] |= occurrence(impact)
+			e.best, list = max(e.best, impact), list[count:]
 		}
 	}
+}
+
+// impactOf scores a term's first occurrences in their passage, and counts them.
+func (r *analyser) impactOf(list []occurrence) (impact uint8, count int) {
+	// BM25F, in which the trail is a field without length normalisation.
+	norm, weighted := r.lengthNorms[list[0].passage()], float32(0)
+	for ; count < len(list) && list[count].passage() == list[0].passage(); count++ {
+		if list[count].inTrail() {
+			weighted += trailWeight * norm
+		} else {
+			weighted++
+		}
+	}
+	return uint8(saturate(weighted, passageK1, norm)/passageImpactUnit + 0.5), count
 }
 
 // termsOfHeading reads a heading once for all the passages below it.

@@ -56,7 +56,7 @@ func BenchmarkNew(b *testing.B) {
 			var ix *Index
 			before := liveBytes()
 			for b.Loop() {
-				ix = New(docs, nil)
+				ix = build(docs, nil)
 			}
 			b.ReportMetric((liveBytes()-before)/1e6, "MB-held")
 			runtime.KeepAlive(ix)
@@ -67,10 +67,10 @@ func BenchmarkNew(b *testing.B) {
 
 func BenchmarkOneEdit(b *testing.B) {
 	docs := newProse().library(10_000, 600)
-	ix := New(docs, nil)
+	ix := build(docs, nil)
 	for b.Loop() {
 		docs[0] = note("edited", "Edited", "A new line.")
-		ix = New(docs, ix)
+		ix = build(docs, ix)
 	}
 }
 
@@ -84,7 +84,7 @@ func liveBytes() float64 {
 func BenchmarkSearch(b *testing.B) {
 	for _, size := range benchLibraries {
 		p := newProse()
-		ix := New(p.library(size.cards, size.bodyWords), nil)
+		ix := build(p.library(size.cards, size.bodyWords), nil)
 		for _, query := range []struct{ words, also int }{{6, 0}, {6, 5}, {60, 0}, {600, 5}} {
 			b.Run(fmt.Sprintf("cards=%d/body=%d/query=%d/also=%d", size.cards, size.bodyWords, query.words, query.also), func(b *testing.B) {
 				queries := make([][]string, 500)

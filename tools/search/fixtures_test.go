@@ -2,6 +2,7 @@ package search
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -44,11 +45,24 @@ func note(id, title, body string) *Document {
 	return d
 }
 
+// superseded is the Path of a document that build ranks low.
+const superseded = "superseded"
+
+func build(docs []*Document, previous *Index) *Index {
+	boosts := slices.Repeat([]float32{1}, len(docs))
+	for i, d := range docs {
+		if d.Path == superseded {
+			boosts[i] = 0.3
+		}
+	}
+	return New(docs, boosts, previous)
+}
+
 func repositoryNotes() []*Document {
-	superseded := note("adr-3", "Queue background work in RabbitMQ", "Background work needs a queue.\nWe queue background work in RabbitMQ.")
-	superseded.Boost = -0.7
+	replaced := note("adr-3", "Queue background work in RabbitMQ", "Background work needs a queue.\nWe queue background work in RabbitMQ.")
+	replaced.Path = superseded
 	return []*Document{
-		superseded,
+		replaced,
 		note("adr-7", "Queue background work in MySQL", "The broker lost messages.\nWe write each job with the change that caused it."),
 		note("schema", "Schema migrations are reversible", "Write the down step first."),
 		note("changelog", "Changelog", "Draft the notes when cutting a new version.\nGroup them by what a customer notices."),
@@ -66,7 +80,7 @@ type fixture struct {
 	docs []*Document
 }
 
-func index(t *testing.T, docs ...*Document) fixture { return fixture{New(docs, nil), t, docs} }
+func index(t *testing.T, docs ...*Document) fixture { return fixture{build(docs, nil), t, docs} }
 
 func (f fixture) ids(query string) (ids []string, covered bool) {
 	results := f.Search(query, Options{Limit: 5})

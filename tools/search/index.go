@@ -17,8 +17,6 @@ type Document struct {
 	About     []string // what its author says of it: a summary, keywords, example queries
 	Passages  []Passage
 	Curated   bool // its author wrote it as a card
-	// Boost raises or, if negative, lowers its score by that share. It has no say in a refusal.
-	Boost float32
 }
 
 // Passage is a part of a document that can be read alone.
@@ -32,7 +30,7 @@ type Index struct {
 	vocabulary
 	docs     []*analysis
 	scales   []scale
-	boosts   []float32          // by document, as factors
+	boosts   []float32          // by document
 	original []int32            // by document: the first of its near-copies, or itself
 	names    map[string][]int32 // documents by folded id and by folded title
 
@@ -68,12 +66,13 @@ func (s *scale) impacts(e entry) (whole, estimate float32) {
 	if e.card > 0 {
 		whole += s.cardWeight * saturate(float32(e.card), cardK1, s.cardNorm)
 	}
-	return whole, whole + bestShare*impactUnit*s.passageWeight*float32(e.best)
+	return whole, whole + bestShare*passageImpactUnit*s.passageWeight*float32(e.best)
 }
 
 // New indexes docs. Those that previous has too, which may be nil, are not read again.
-func New(docs []*Document, previous *Index) *Index {
-	ix := &Index{docs: make([]*analysis, len(docs))}
+// A document's score is multiplied by its boost, which has no say in a refusal.
+func New(docs []*Document, boosts []float32, previous *Index) *Index {
+	ix := &Index{docs: make([]*analysis, len(docs)), boosts: boosts}
 	if previous == nil || previous.mostlyUnused() {
 		previous = &Index{vocabulary: loadLexicon().vocabulary}
 	}
@@ -84,7 +83,6 @@ func New(docs []*Document, previous *Index) *Index {
 	ix.original = findOriginals(ix.docs)
 	ix.names = make(map[string][]int32, 2*len(docs))
 	for doc, a := range ix.docs {
-		ix.boosts = append(ix.boosts, 1+a.Boost)
 		for i, name := range a.names {
 			if name != "" && (i == 0 || name != a.names[0]) {
 				ix.names[name] = append(ix.names[name], int32(doc))
@@ -143,7 +141,7 @@ func (ix *Index) invert() {
 	for _, a := range ix.docs {
 		cardSize.add(a.cardSize)
 		bodySize.add(a.bodySize)
-		ix.passages += len(a.lengthNorms)
+		ix.passages += a.passages
 		for i, term := range a.terms {
 			f, e := &frequencies[term], a.entries[i]
 			f.docs, f.cards, f.passages = f.docs+1, f.cards+int32(min(e.card, 1)), f.passages+int32(e.passages)

@@ -40,7 +40,7 @@ type Rule struct {
 }
 
 // DefaultRule serves every library. The program in ./calibrate sets it.
-var DefaultRule = Rule{UnmatchedCost: 1.5, AbsentCost: 2.5, RefuseBelow: 2.02, UnsureBelow: 3.7}
+var DefaultRule = Rule{UnmatchedCost: 2, AbsentCost: 2.5, RefuseBelow: 2.01, UnsureBelow: 3.7}
 
 // Margin is what is left of the score once the words that were not found are paid for.
 func (r Rule) Margin(e Evidence) float32 {
@@ -79,7 +79,7 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 		}
 		worth, places := s.bestMatches[i].worth, s.bestMatches[i].occurrences
 		e.Unmatched += t.weight * (t.idf - worth)
-		if used |= t.wordings; !slices.Contains(places, occurrence(hit.passages[0].Position+1)<<16) {
+		if used |= t.wordings; !slices.ContainsFunc(places, hit.isInBestTrail) {
 			outsideHeading |= t.wordings
 		}
 		if t.meaning.weight <= fillerWeight { // "a vs b" asks for a and b
@@ -114,6 +114,10 @@ func pow(x, y float32) float32 { return float32(math.Pow(float64(x), float64(y))
 // isInBestPassage counts the card's own fields as part of every passage.
 func (h *Hit) isInBestPassage(o occurrence) bool {
 	return o.passage() == 0 || h.passages[0].Score > 0 && o.passage() == int(h.passages[0].Position)+1
+}
+
+func (h *Hit) isInBestTrail(o occurrence) bool {
+	return o.inTrail() && o.passage() == int(h.passages[0].Position)+1
 }
 
 // depthOf is how much a missing word says about a library of so many terms: nothing up to a few pages of text, and

@@ -35,12 +35,18 @@ type termMatch struct {
 }
 
 func (s *searcher) match(doc int32) {
-	s.matches = zeroed(s.matches, len(s.terms))
 	a, scale, firstUse := s.ix.docs[doc], &s.ix.scales[doc], s.firstUse
+	// Listing the entries first, with no branch, lets the processor fetch them from memory all at once.
+	used, count := zeroed(s.used, len(s.uses)+1), 0
 	for i, term := range a.terms {
-		for at := firstUse[term]; at > 0; at = s.uses[at-1].next {
+		used[count] = i
+		count += int(min(firstUse[term], 1))
+	}
+	s.used, s.matches = used, zeroed(s.matches, len(s.terms))
+	for _, i := range used[:count] {
+		impact, estimate := scale.impacts(a.entries[i])
+		for at := firstUse[a.terms[i]]; at > 0; at = s.uses[at-1].next {
 			u := s.uses[at-1]
-			impact, estimate := scale.impacts(a.entries[i])
 			if m := &s.matches[u.word]; u.worth*estimate > m.points {
 				*m = termMatch{u.worth, impact, u.worth * estimate, a.occurrencesOf(i)}
 			}
@@ -50,29 +56,35 @@ func (s *searcher) match(doc int32) {
 
 // score is a document's own score plus that of its best passage.
 func (s *searcher) score(doc int32) Hit {
-	a, hit := s.ix.docs[doc], Hit{Doc: int(doc)}
+	hit := Hit{Doc: int(doc)}
 	s.match(doc)
-	s.passages = zeroed(s.passages, len(a.lengthNorms))
+	passages := zeroed(s.passages, s.ix.docs[doc].passages)
 	for i := range s.matches {
 		m := &s.matches[i]
 		worth := m.worth * s.terms[i].weight
 		hit.Match += worth * m.impact
-		for list := m.occurrences; len(list) > 0; {
-			impact, rest := a.nextImpact(list)
-			s.passages[list[0].passage()] += worth * impact
-			list = rest
+		worth, word := worth*passageImpactUnit, uint32(1)<<(i%32)
+		for _, o := range m.occurrences {
+			p := &passages[o.passage()]
+			p.score, p.words = p.score+worth*o.impact(), p.words|word
 		}
 	}
+	s.passages = passages
 	for _, p := range s.pairs {
 		s.scorePair(s.matches[p.first].occurrences, s.matches[p.second].occurrences, p.weight)
 	}
-	for i, score := range s.passages[1:] {
-		if score > hit.passages[maxPassages-1].Score {
-			insert(hit.passages[:], Match{int32(i), score})
+	for i, p := range passages[1:] {
+		if p.score > hit.passages[maxPassages-1].Score {
+			insert(hit.passages[:], Match{int32(i), p.score, p.words})
 		}
 	}
-	hit.Match += s.ix.scales[doc].passageWeight * max(s.passages[0], hit.passages[0].Score)
+	hit.Match += s.ix.scales[doc].passageWeight * max(passages[0].score, hit.passages[0].Score)
 	return hit
+}
+
+type passageScore struct {
+	score float32
+	words uint32 // as in Match
 }
 
 func zeroed[T any](reused []T, size int) []T {
@@ -88,9 +100,9 @@ func (s *searcher) scorePair(a, b []occurrence, weight float32) {
 		if a[0] > b[0] {
 			a, b = b, a
 		}
-		if b[0]-a[0] <= pairWindow && !a[0].inTrail() && a[0].passage() != credited {
+		if b[0]>>impactBits-a[0]>>impactBits <= pairWindow && !a[0].inTrail() && a[0].passage() != credited {
 			credited = a[0].passage()
-			s.passages[credited] += weight
+			s.passages[credited].score += weight
 		}
 		a = a[1:]
 	}

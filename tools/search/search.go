@@ -32,7 +32,11 @@ type Hit struct {
 type Match struct {
 	Position int32
 	Score    float32
+	words    uint32 // of the query that a passage has, a bit for each
 }
+
+// AddsNothingTo reports whether other has every word of the query that m has.
+func (m Match) AddsNothingTo(other Match) bool { return m.words&^other.words == 0 }
 
 // Passages returns those that match best, in that order.
 func (h *Hit) Passages() []Match {
@@ -67,10 +71,11 @@ type searcher struct {
 	shortlist   []Match
 	hits        []Hit
 	uses        []use
-	firstUse    []uint16    // by term, as use.next
-	matches     []termMatch // by query term, for the document being scored
-	bestMatches []termMatch // and for the best so far
-	passages    []float32   // by passage of the document being scored
+	firstUse    []uint16       // by term, as use.next
+	matches     []termMatch    // by query term, for the document being scored
+	bestMatches []termMatch    // and for the best so far
+	used        []int          // the entries of the document being scored that have a use
+	passages    []passageScore // by passage of the document being scored
 }
 
 func newSearcher(ix *Index) *searcher {
@@ -82,7 +87,7 @@ func (s *searcher) search(text string, opts Options) Results {
 	s.read(text, opts.Also)
 	spare, whole := spareCandidates, s.estimate()
 	if !whole {
-		spare *= 3
+		spare *= 2
 	}
 	s.spelling = appendName(s.spelling[:0], text)
 	named := s.ix.names[string(s.spelling)]
@@ -201,7 +206,7 @@ func (s *searcher) selectShortlist(size int, keep func(int) bool) {
 		if len(list) < size {
 			list = append(list, Match{})
 		}
-		if insert(list, Match{int32(doc), score}); len(list) == size {
+		if insert(list, Match{Position: int32(doc), Score: score}); len(list) == size {
 			floor = list[size-1].Score
 		}
 	}

@@ -78,11 +78,11 @@ func TestWordsMatchHoweverTheyAreWritten(t *testing.T) {
 func TestExactNameRanksFirstAndIsNeverRefused(t *testing.T) {
 	loud := &Document{ID: "loud", Title: "Retry retry policy policy", About: []string{"retry", "policy", "retry policy"}}
 	f := index(t, loud,
-		&Document{ID: "by-title", Title: "Retry policy", Boost: -0.7},
+		&Document{ID: "by-title", Title: "Retry policy", Path: superseded},
 		&Document{ID: "retry-policy", Title: "Something else"},
 		&Document{ID: "grammar", Title: "How to do it"},
 		&Document{ID: "symbols", Title: "?? 🎉"},
-		&Document{ID: "old", Title: "Testing", Boost: -0.7},
+		&Document{ID: "old", Title: "Testing", Path: superseded},
 		&Document{ID: "new", Title: "Testing"},
 	)
 	f.answers("retry-policy", "retry-policy", " RETRY-POLICY ")
@@ -97,9 +97,9 @@ func TestExactNameRanksFirstAndIsNeverRefused(t *testing.T) {
 		}), 1, 8, rapid.ID).Draw(t, "titles")
 		var docs []*Document
 		for i, title := range titles {
-			docs = append(docs, &Document{ID: fmt.Sprint("a-card-of-its-own-", i), Title: title, About: titles[:1], Boost: -0.7 * float32(i%2)})
+			docs = append(docs, &Document{ID: fmt.Sprint("a-card-of-its-own-", i), Title: title, About: titles[:1], Path: strings.Repeat(superseded, i%2)})
 		}
-		ix := New(docs, nil)
+		ix := build(docs, nil)
 		for i, doc := range docs {
 			for _, name := range []string{doc.ID, doc.Title} {
 				if got := ix.Search(name, Options{Limit: 1}); got.Verdict == Refused || got.Hits[0].Doc != i {
@@ -216,8 +216,8 @@ func TestNearCopiesTakeOnePlace(t *testing.T) {
 
 func TestIndexBuiltOnAnotherAnswersAsAFreshOne(t *testing.T) {
 	docs := serviceCards(t)
-	before := New(append(repositoryNotes(), docs[3:]...), nil)
-	after, fresh := New(docs, before), New(docs, nil)
+	before := build(append(repositoryNotes(), docs[3:]...), nil)
+	after, fresh := build(docs, before), build(docs, nil)
 	if after.docs[3] != before.docs[len(repositoryNotes())] {
 		t.Error("an unchanged document was read again")
 	}
@@ -244,7 +244,7 @@ func TestRareWordDecidesALongQueryOfALargeLibrary(t *testing.T) {
 }
 
 func TestSearchesAreIndependentAndRepeatable(t *testing.T) {
-	shared, rebuilt := New(serviceCards(t), nil), New(serviceCards(t), nil)
+	shared, rebuilt := build(serviceCards(t), nil), build(serviceCards(t), nil)
 	var group sync.WaitGroup
 	for _, queries := range serviceQueries(t) {
 		group.Go(func() {
@@ -260,7 +260,7 @@ func TestSearchesAreIndependentAndRepeatable(t *testing.T) {
 }
 
 func TestKnownWordsAllocateOnlyTheHits(t *testing.T) {
-	s := newSearcher(New(serviceCards(t), nil))
+	s := newSearcher(build(serviceCards(t), nil))
 	if got := testing.AllocsPerRun(10, func() { s.search("how do I retry failed calls with backoff", Options{Limit: 5}) }); got > 1 {
 		t.Errorf("%v allocations", got)
 	}
@@ -270,7 +270,7 @@ func FuzzSearch(f *testing.F) {
 	f.Add("Rate limits", "# Don't\n```\nparseHTTPHeader c++\n```", "ratelimts a.b-c_d's.1.2")
 	f.Add("数据库ｷｬ", "Развёртывание \u200d\u0301", "㈱ ﷺ ﾞ \xff")
 	f.Fuzz(func(t *testing.T, title, body, query string) {
-		ix := New([]*Document{note("first-card", title, body), {ID: "second-card", About: []string{body, query}}}, nil)
+		ix := build([]*Document{note("first-card", title, body), {ID: "second-card", About: []string{body, query}}}, nil)
 		for _, text := range []string{query, body} {
 			results := ix.Search(text, Options{Limit: 2})
 			if results.Verdict != Refused && len(results.Hits) == 0 {
