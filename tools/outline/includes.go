@@ -46,7 +46,8 @@ func (d *Document) attachIncludes(body string) {
 				block++
 			}
 			rest := text.Prefix(body[at:], maxPath)
-			if block == len(d.Blocks) || d.Blocks[block].Kind == Code && !form.inCode || form.mark == "```" && !strings.Contains(firstLine(rest), "=") {
+			isQuoted := strings.Count(body[strings.LastIndexByte(body[:at], '\n')+1:at], "`")%2 == 1
+			if block == len(d.Blocks) || (isQuoted || d.Blocks[block].Kind == Code) && !form.inCode || form.mark == "```" && !strings.Contains(firstLine(rest), "=") {
 				continue
 			}
 			if match := form.expr().FindStringSubmatch(rest); match != nil {

@@ -14,12 +14,16 @@ import (
 var placeholder = text.Regexp(`(?i:(?:^|[/_.-])(?:foo|bar|baz|xxx+|xyz|my|your|some|example|sample|name|new|path/to)(?:$|[/_.-]))|(?:^|/)(?:my|your|My|Your)(?:[A-Z]|app|pkg|lib|project|module|package)|/\d+\.|[A-Z]{3,}[^./]*/|NNN|YYYY|\.\.\.|[$\[]|(?:^|/)[a-zA-Z](?:/|\.\w+$)`)
 
 // unsettled marks a page that tells of plans, of past work or of the reader's own project.
-var unsettled = text.Regexp(`(?i)(?:^|[/_-])(?:plans?|proposals?|rfcs?|specs?|adrs?|decisions|backlog|completed|archived?|tutorials?|examples?)(?:[/_.-]|$)`)
+var unsettled = text.Regexp(`(?i)(?:^|[/_-])(?:plans?|proposals?|rfcs?|specs?|adrs?|decisions|backlog|completed|archived?|tutorials?|workshops?|examples?)(?:[/_.-]|$)`)
+
+// published marks a skill, a rule or an agent outside the hidden folders that clients read. It is there to be
+// installed in other repositories, and the hidden folders that it names are theirs.
+var published = text.Regexp(`^(?:[^./][^/]*/)+(?:SKILL|[^/]*\.(?:instructions|agent))\.md$`)
 
 var (
 	// What the words before and after a path say when it is an example, is yet to be made, is known to be gone, or is elsewhere.
-	hedgeBefore = text.Regexp(`(?i)\b(?:e\.g|i\.e|for (?:example|instance)|such as|suppose|imagine|your|would|could|generate[sd]|outputs?|produces?|installs?|emits?|removed|deleted|renamed|moved|replace[sd]|former(?:ly)?|previously|no longer|used to|upstream|repo(?:sitory)?'s)\b|(?:\b(?:like|creat\w+|writes?|save[sd]?|cop(?:y|ies)|named|called|no|not|old|new|\w's)(?: (?:a|an|the|to|as|at|new|file|folder|directory))*|^\W*(?:new|create|add))\W*$`)
-	hedgeAfter  = text.Regexp(`(?i)^\W*(?:new\b|optional|if (?:it|present))|\b(?:to be created|would|is generated|auto-?generated|(?:was|were|been|is|are) (?:removed|deleted|renamed|moved|replaced|gone)|no longer|not exist)\b`)
+	hedgeBefore = text.Regexp(`(?i)\b(?:e\.g|i\.e|for (?:example|instance)|such as|suppose|imagine|your|would|could|generate[sd]|outputs?|produces?|installs?|emits?|removed|deleted|renamed|moved|replace[sd]|former(?:ly)?|previously|no longer|used to|upstream|repo(?:sitory)?'s)\b|(?:\b(?:like|creat\w+|writes?|save[sd]?|cop(?:y|ies)|named|called|no|not|old|new|\w's)(?: (?:a|an|the|to|as|at|new|file|folder|directory))*|^\W*(?:new|create|add))\W*$|^\W*examples?\W*:`)
+	hedgeAfter  = text.Regexp(`(?i)^\W*(?:new\b|optional|if (?:it|present)|or similar)|\b(?:to be created|would|is generated|auto-?generated|(?:was|were|been|is|are) (?:removed|deleted|renamed|moved|replaced|gone)|no longer|not exist)\b`)
 
 	otherCode    = text.Regexp("`+[^`]*`+|\\]\\([^)]*\\)")
 	sentenceEnds = strings.NewReplacer("e.g. ", "e.g ", "i.e. ", "i.e ", ".\n", "\x00", ". ", "\x00", "|\n", "\x00", "\n", " ")
@@ -29,7 +33,7 @@ var (
 func (q *Quote) isHedged() bool {
 	const longest = 300
 	before, after, _ := strings.Cut(q.block, "`"+q.text+"`")
-	if strings.HasPrefix(after, "](http") {
+	if strings.HasPrefix(after, "](http") || before == "" && after == ":" { // it is elsewhere, or the caption of a listing
 		return true
 	}
 	prose := func(s string) string { return sentenceEnds.Replace(otherCode().ReplaceAllString(s, "")) }
@@ -85,6 +89,8 @@ func (r *Repository) meantPath(page Page, q *Quote) string {
 		return ""
 	case q.isLink:
 		return path.Join(path.Dir(page.Source), wanted)
+	case strings.HasPrefix(path.Clean(wanted), ".") && !strings.HasPrefix(wanted, "..") && published().MatchString(page.Source):
+		return ""
 	case !page.ForAgents && (unsettled().MatchString(page.Source) || isFolder && wanted[0] == '.'):
 		return ""
 	case !isFolder && !isPlausible && !r.extensions[extension]:

@@ -125,6 +125,10 @@ func TestAPathThatIsGoneIsStale(t *testing.T) {
 		"See [`src/a.ts`](https://example.com/src/a.ts).":             false,
 		"Send `application/json` to `/api/v1/orders.json`.":           false,
 		"Import `net/http` and `@scope/package`.":                     false,
+		"**Examples**: `src/users.ts` for users.":                     false,
+		"Keep it in `src/users.ts` or similar.":                       false,
+		"`src/users.ts`:\n\n```ts\nexport {}\n```":                    false,
+		"Write it as `import { a } from './a.js'`.":                   false,
 		"```\nsrc/gone.ts\n```":                                       false,
 	} {
 		found := shop.with(files{"docs/guide.md": "# Guide\n\n" + sentence + "\n"}).open(t).StalePaths()
@@ -138,6 +142,15 @@ func TestAPathThatIsGoneIsStale(t *testing.T) {
 	}
 	for name, content := range map[string]string{"docs/setup.md": tree, "docs/plans/next.md": "See `src/gone.ts`.", "docs/blog/news.md": "See `src/gone.ts`."} {
 		if found := shop.with(files{name: "# Page\n\n" + content}).open(t).StalePaths(); found != nil {
+			t.Errorf("%s gives %v", name, found)
+		}
+	}
+}
+
+func TestASkillThatIsPublishedNamesItsUsersHiddenFolders(t *testing.T) {
+	const skill = "---\nname: bots\ndescription: Keeps dependencies fresh.\n---\nThe rules are in `.github/bots.md`.\n"
+	for name, stale := range map[string]int{"skills/bots/SKILL.md": 0, ".claude/skills/bots/SKILL.md": 1} {
+		if found := shop.with(files{name: skill, ".github/workflows/ci.yml": "on: push\n"}).open(t).StalePaths(); len(found) != stale {
 			t.Errorf("%s gives %v", name, found)
 		}
 	}
