@@ -75,16 +75,21 @@ func collectGarbageLess() (restore func()) {
 // FollowEdits reloads the library and the servers' configuration until ctx ends.
 func (b *Toolbox) FollowEdits(ctx context.Context) {
 	go b.installed.Follow(ctx, b.config.MCPConfig...)
-	// An idle process would otherwise keep what a load used, for minutes.
-	debug.FreeOSMemory()
+	b.releaseMemory()
 	if b.config.WatchLibrary == nil {
 		return
 	}
 	b.config.WatchLibrary(ctx, func(lib *library.Library) {
 		b.Patterns.Replace(lib)
 		slog.Info("library reloaded", "cards", len(lib.Cards), "version", lib.Version)
-		debug.FreeOSMemory()
+		b.releaseMemory()
 	})
+}
+
+// releaseMemory gives back what a load used, which an idle process would keep for minutes.
+func (b *Toolbox) releaseMemory() {
+	b.Patterns.Library().Compact()
+	debug.FreeOSMemory()
 }
 
 // Endpoint describes a server of the whole toolbox.

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/patternd/patternd/tools/outline"
-	"github.com/patternd/patternd/tools/secrets"
 )
 
 // File is the text of a file that a card names, with credentials masked.
@@ -30,11 +29,6 @@ func (f *File) at(name string) *File {
 	moved := *f
 	moved.Path = name
 	return &moved
-}
-
-// lazyFile puts off masking and splitting until a file is first asked for.
-func lazyFile(name, text string) func() *File {
-	return sync.OnceValue(func() *File { return NewFile(name, secrets.Mask(text)) })
 }
 
 // Anchor returns the first and last line of a heading, a declaration or a range such as L10-L20.

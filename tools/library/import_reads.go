@@ -43,7 +43,7 @@ func (r recorder) Open(name string) (*File, error) {
 
 func (r recorder) Size(name string) int {
 	r.into.opened[name] = r.entry(name)
-	return len(r.into.opened[name].text)
+	return r.into.opened[name].text.Len()
 }
 
 func (r recorder) Admit(name string) error {

@@ -225,7 +225,7 @@ func Restore(stored Library, list []rules.Rule, texts map[string]string, from st
 	l, at := newLoader(nil, Options{Strictness: Serving}), place{file: from}
 	stored.files, stored.memory, l.lib = l.lib.files, &l.memory, &stored
 	for name, content := range texts {
-		l.serve(name, &entry{load: lazyFile(name, content)})
+		l.serve(name, newEntry(name, tree.NewText(name, content), nil))
 	}
 	for _, card := range stored.Cards {
 		if card == nil || !IsKebab(card.ID) || l.cardPlaces[card.ID].id == at {

@@ -4,11 +4,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/patternd/patternd/tools/library/mention"
 	"github.com/patternd/patternd/tools/library/reason"
+	"github.com/patternd/patternd/tools/library/tree"
 	"github.com/patternd/patternd/tools/outline"
 	"github.com/patternd/patternd/tools/rules"
+	"github.com/patternd/patternd/tools/secrets"
 )
 
 // memory is what one load leaves for the next, so that a reload parses only
@@ -39,21 +43,51 @@ func (l *Library) NeedsPrevious() bool { return l.memory.borrowed }
 
 // entry is a file, or why it may not be served. It stays the same pointer while that does not change.
 type entry struct {
-	text string // not masked
-	load func() *File
-	err  error
+	text     *tree.Text // not masked
+	err      error
+	load     func() *File
+	isLoaded atomic.Bool
+}
+
+// newEntry puts off masking and splitting until a file is first asked for.
+func newEntry(name string, text *tree.Text, err error) *entry {
+	e := &entry{text: text, err: err}
+	e.load = sync.OnceValue(func() *File {
+		e.isLoaded.Store(true)
+		return NewFile(name, secrets.Mask(text.String()))
+	})
+	return e
 }
 
 func (l *loader) open(name string) *entry {
 	file := l.opened[name]
 	if file == nil {
-		content, err := l.tree.ReadServable(name)
-		if file = l.before.opened[name]; file == nil || file.text != content || !sameError(file.err, err) {
-			file = &entry{content, lazyFile(name, content), err}
+		text, err := l.tree.ReadServable(name)
+		if file = l.before.opened[name]; file == nil || !file.text.Equal(text) || !sameError(file.err, err) {
+			file = newEntry(name, text, err)
 		}
 		l.opened[name] = file
 	}
 	return file
+}
+
+// Compact compresses the files that may be served and that nobody has asked for, which are most of a repository's.
+func (l *Library) Compact() {
+	if l.combined != nil {
+		for _, part := range l.combined.parts {
+			if part.Library != nil {
+				part.Compact()
+			}
+		}
+		return
+	}
+	var unread []*tree.Text
+	for _, file := range l.memory.served {
+		if !file.isLoaded.Load() {
+			unread = append(unread, file.text)
+		}
+	}
+	tree.Compress(unread)
 }
 
 func sameError(a, b error) bool {

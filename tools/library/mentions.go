@@ -85,7 +85,7 @@ func (l *loader) exampleAdmitter() func(name string) bool {
 		file := l.open(name)
 		if file.err == nil {
 			l.serve(name, file)
-			left -= len(file.text)
+			left -= file.text.Len()
 		}
 		return file.err == nil
 	}

@@ -18,25 +18,39 @@ import (
 // Both YAML and JSON are read into yaml.Node, which keeps lines, so that one
 // set of field readers serves both and reports alike.
 
-// parseYAML parses text that starts at the given place, and reports what is wrong with it.
-func (l *loader) parseYAML(text string, start place) (*yaml.Node, bool) {
+// A yamlDocument is parsed text, or what is wrong with it.
+type yamlDocument struct {
+	yaml.Node
+	line    int // where it starts, or where the problem is
+	problem string
+}
+
+// decodeYAML parses text that starts at a line of its file.
+func decodeYAML(text string, line int) yamlDocument {
 	if len(text) > outline.MaxFrontMatterBytes {
-		l.problems.add(start, "the YAML is larger than %d KiB", outline.MaxFrontMatterBytes>>10)
-		return nil, false
+		return yamlDocument{line: line, problem: fmt.Sprintf("the YAML is larger than %d KiB", outline.MaxFrontMatterBytes>>10)}
 	}
 	// Text pasted from a web page has no-break spaces, which YAML takes for letters.
 	text = strings.ReplaceAll(text, "\u00a0", " ")
-	var document yaml.Node
+	document := yamlDocument{line: line}
 	// Blank lines in front make the parser's line numbers the file's.
-	if err := yaml.Unmarshal([]byte(strings.Repeat("\n", start.line-1)+text), &document); err != nil {
-		line, cause := explainYAML(text)
-		l.problems.add(place{start.file, start.line + line - 1}, "not valid YAML: %s", cause)
+	if err := yaml.Unmarshal([]byte(strings.Repeat("\n", max(line-1, 0))+text), &document.Node); err != nil {
+		within, cause := explainYAML(text)
+		return yamlDocument{line: line + within - 1, problem: "not valid YAML: " + cause}
+	}
+	return document
+}
+
+// checkYAML returns a file's document, and reports what is wrong with it.
+func (l *loader) checkYAML(document yamlDocument, file string) (*yaml.Node, bool) {
+	switch {
+	case document.problem != "":
+		l.problems.add(place{file, document.line}, "%s", document.problem)
 		return nil, false
+	case len(document.Content) == 0:
+		return &yaml.Node{Kind: yaml.MappingNode, Line: document.line}, true
 	}
-	if len(document.Content) == 0 {
-		return &yaml.Node{Kind: yaml.MappingNode, Line: start.line}, true
-	}
-	return document.Content[0], l.checkNode(&document, start.file)
+	return document.Content[0], l.checkNode(&document.Node, file)
 }
 
 // checkNode refuses aliases, by which small YAML becomes huge, and tells of text that YAML drops.

@@ -112,7 +112,7 @@ func (l *loader) withColorTokens(expr string) string {
 	}
 	sheet, _ := l.tree.ReadServable("src/app.css") // without it, the rule says that it cannot run
 	var names []string
-	for _, token := range colorToken().FindAllStringSubmatch(sheet, -1) {
+	for _, token := range colorToken().FindAllStringSubmatch(sheet.String(), -1) {
 		names = append(names, token[1])
 	}
 	slices.Sort(names)

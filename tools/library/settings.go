@@ -64,7 +64,7 @@ func (l *loader) checkSettings() {
 }
 
 func (l *loader) parseSettings(file, content string) {
-	node, ok := l.parseYAML(content, place{file, 1})
+	node, ok := l.checkYAML(decodeYAML(content, 1), file)
 	if !ok {
 		return
 	}

@@ -41,7 +41,7 @@ func (c *Changes) Reach(name string) bool {
 // Call it before anything is read.
 func (t *Tree) Reuse(earlier *Tree, changes *Changes) {
 	t.earlier, t.changes = earlier, changes
-	t.looked, t.texts = make(map[string]location, len(earlier.looked)), make(map[string]*content, len(earlier.texts))
+	t.looked, t.texts = make(map[string]location, len(earlier.looked)), make(map[string]*Text, len(earlier.texts))
 }
 
 // Unchanged reports whether a path is known to be as it was in the earlier tree.

@@ -163,39 +163,40 @@ func (t *Tree) DeniedFile(name string) error {
 
 // ReadServable returns a file's text if both the path given and the path it
 // resolves to may be served.
-func (t *Tree) ReadServable(name string) (string, error) {
+func (t *Tree) ReadServable(name string) (*Text, error) {
 	return t.readAllowed(name, "", MaxFileBytes, readContent)
 }
 
 // ReadBytes is ReadServable for a file as it is on disk, text or not.
 func (t *Tree) ReadBytes(name string) (string, error) {
-	return t.readAllowed(name, "\x00bytes", maxAssetBytes, readBytes)
+	data, err := t.readAllowed(name, "\x00bytes", maxAssetBytes, readBytes)
+	return data.String(), err
 }
 
-func (t *Tree) readAllowed(name, suffix string, limit int64, reader func(fs.FS, string, int64) (*content, error)) (string, error) {
+func (t *Tree) readAllowed(name, suffix string, limit int64, reader func(fs.FS, string, int64) (*Text, error)) (*Text, error) {
 	// A secret's name does not excuse a ref from existing, and may be a folder's.
 	denied := t.DeniedFile(name)
 	if denied != nil && !errors.Is(denied, errSecretName) {
-		return "", denied
+		return nil, denied
 	}
 	resolved, kind, err := t.Resolve(name)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case kind.IsDir():
-		return "", ErrIsFolder
+		return nil, ErrIsFolder
 	case denied == nil && resolved != name:
 		denied = t.DeniedFile(resolved)
 	}
 	if denied != nil {
-		return "", denied
+		return nil, denied
 	}
 	text, err := t.read(resolved, suffix, limit, reader)
 	if err == nil {
-		err = t.texts[resolved+suffix].denied()
+		err = text.denied()
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	return text, nil
 }

@@ -57,7 +57,7 @@ type Tree struct {
 	disk *disk // nil for an archive or a commit
 
 	folders  map[string]*folder     // by resolved path
-	texts    map[string]*content    // by resolved path
+	texts    map[string]*Text       // by resolved path
 	looked   map[string]location    // every path looked up, found or not
 	verdicts map[string]error       // by folder: why it is withheld
 	ignores  map[string]*IgnoreFile // by folder
@@ -77,12 +77,6 @@ type folder struct {
 	whole   bool // every file in it is wanted
 }
 
-type content struct {
-	text   string
-	sum    func() [sha256.Size]byte
-	denied func() error // by its resolved name, or for what it holds
-}
-
 type location struct {
 	resolved string
 	kind     fs.FileMode
@@ -93,7 +87,7 @@ type location struct {
 func New(fsys fs.FS) *Tree {
 	return &Tree{
 		fsys:    fsys,
-		folders: map[string]*folder{}, texts: map[string]*content{}, looked: map[string]location{}, verdicts: map[string]error{},
+		folders: map[string]*folder{}, texts: map[string]*Text{}, looked: map[string]location{}, verdicts: map[string]error{},
 		ignores: map[string]*IgnoreFile{}, byGit: map[string]bool{}, passed: map[string]bool{},
 	}
 }
@@ -223,41 +217,42 @@ func (t *Tree) HasFolder(dir string) bool {
 
 // Read returns a file's text whether or not it may be served.
 func (t *Tree) Read(name string, limit int64) (string, error) {
-	return t.read(name, "", limit, readContent)
+	text, err := t.read(name, "", limit, readContent)
+	return text.String(), err
 }
 
 // read keeps what reader makes of a file under its resolved path and suffix.
-func (t *Tree) read(name, suffix string, limit int64, reader func(fs.FS, string, int64) (*content, error)) (string, error) {
+func (t *Tree) read(name, suffix string, limit int64, reader func(fs.FS, string, int64) (*Text, error)) (*Text, error) {
 	resolved, kind, err := t.Resolve(name)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case kind.IsDir():
-		return "", ErrIsFolder
+		return nil, ErrIsFolder
 	case !kind.IsRegular(): // opening a FIFO would block
-		return "", errSpecial
+		return nil, errSpecial
 	}
 	c := t.texts[resolved+suffix]
-	if c != nil && int64(len(c.text)) <= limit {
-		return c.text, nil
+	if c != nil && int64(c.size) <= limit {
+		return c, nil
 	}
 	if t.Full() {
-		return "", ErrFull
+		return nil, ErrFull
 	}
 	if t.Unchanged(resolved) {
 		c = t.earlier.texts[resolved+suffix]
 	}
-	if c == nil || int64(len(c.text)) > limit {
+	if c == nil || int64(c.size) > limit {
 		if c, err = reader(t.fsys, resolved, limit); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
 	t.texts[resolved+suffix] = c
-	t.bytes += int64(len(c.text))
-	return c.text, nil
+	t.bytes += int64(c.size)
+	return c, nil
 }
 
-func readContent(fsys fs.FS, name string, limit int64) (*content, error) {
+func readContent(fsys fs.FS, name string, limit int64) (*Text, error) {
 	onDisk := limit
 	if outline.IsNotebook(name) {
 		onDisk = maxNotebookBytes
@@ -275,32 +270,12 @@ func readContent(fsys fs.FS, name string, limit int64) (*content, error) {
 	if !utf8.ValidString(all) || strings.IndexByte(all, 0) >= 0 {
 		return nil, ErrNotText
 	}
-	return newContent(name, all), nil
+	return NewText(name, all), nil
 }
 
-func readBytes(fsys fs.FS, name string, limit int64) (*content, error) {
+func readBytes(fsys fs.FS, name string, limit int64) (*Text, error) {
 	data, err := ReadAtMost(fsys, name, limit)
-	return newContent(name, data), WithoutPath(err)
-}
-
-func newContent(name, all string) *content {
-	return &content{
-		text:   all,
-		sum:    sync.OnceValue(func() [sha256.Size]byte { return sumOf(all) }),
-		denied: sync.OnceValue(func() error { return deniedContent(name, all) }),
-	}
-}
-
-// sumOf hashes a text without copying all of it.
-func sumOf(s string) [sha256.Size]byte {
-	var chunk [4096]byte
-	hash := sha256.New()
-	for s != "" {
-		n := copy(chunk[:], s)
-		hash.Write(chunk[:n])
-		s = s[n:]
-	}
-	return [sha256.Size]byte(hash.Sum(nil))
+	return NewText(name, data), WithoutPath(err)
 }
 
 // ReadAtMost refuses a large file by its size, without reading it.
