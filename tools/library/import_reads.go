@@ -30,6 +30,12 @@ type recorder struct {
 func (r recorder) entry(name string) *entry {
 	r.treeUse.Lock()
 	defer r.treeUse.Unlock()
+	if r.opened[name] == nil {
+		read := r.tree.ReadAhead(name)
+		r.treeUse.Unlock()
+		read()
+		r.treeUse.Lock()
+	}
 	return r.open(name)
 }
 

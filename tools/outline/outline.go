@@ -144,6 +144,9 @@ func Parse(name, text string) *Document {
 
 // Trail returns the titles from the outermost section down to the given one.
 func (d *Document) Trail(section int) (titles []string) {
+	if section >= 0 {
+		titles = make([]string, 0, d.Sections[section].Level)
+	}
 	for ; section >= 0; section = d.Sections[section].Parent {
 		titles = append(titles, d.Sections[section].Title)
 	}

@@ -47,6 +47,8 @@ func (e *cardText) addPassages(part library.Part) {
 		}
 		return min(offset, len(doc.Text))
 	}
+	expected := min(len(doc.Within(part.Range)), len(doc.Sections)+len(doc.Text)/passageBytes)
+	e.passages, e.Passages = slices.Grow(e.passages, expected), slices.Grow(e.Passages, expected)
 	open := false
 	for i, b := range doc.Blocks {
 		if b.First < part.First || b.First > part.Last || b.Kind == outline.Markup {

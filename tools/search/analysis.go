@@ -56,7 +56,8 @@ func (a *analysis) occurrencesOf(entry int) []occurrence {
 // An analyser reads documents one at a time.
 type analyser struct {
 	tokenizer tokenizer
-	trail     []heading // the last that was read at each depth
+	analyses  []*analysis // that it has made
+	trail     []heading   // the last that was read at each depth
 
 	entryOf     []int32 // by term: one more than its place in entries, or 0
 	terms       []int32
@@ -133,8 +134,8 @@ func (r *analyser) addNext(term int32) *entry {
 }
 
 func (r *analyser) add(term int32) *entry {
-	if missing := int(term) + 1 - len(r.entryOf); missing > 0 {
-		r.entryOf = append(r.entryOf, make([]int32, missing)...)
+	if int(term) >= len(r.entryOf) {
+		r.entryOf = append(r.entryOf, make([]int32, term+1)...)
 	}
 	if r.entryOf[term] == 0 {
 		r.terms, r.entries = append(r.terms, term), append(r.entries, entry{})

@@ -3,7 +3,7 @@ package search
 // Everyday reports whether a stem, as Normalize gives it, is of a word that turns up in writing on any subject.
 func Everyday(stem string) bool {
 	lexicon := loadLexicon()
-	term, listed := lexicon.terms[stem]
+	term, listed := lexicon.byStem.get(stem)
 	return listed && lexicon.listed[term].everyday
 }
 

@@ -39,7 +39,7 @@ type Index struct {
 	passages int
 	depth    float32
 
-	spellings func() spellings
+	byEnds    func() spellingsByEnd
 	searchers sync.Pool
 }
 
@@ -77,8 +77,8 @@ func New(docs []*Document, boosts []float32, previous *Index) *Index {
 		previous = &Index{vocabulary: loadLexicon().vocabulary}
 	}
 	ix.analyse(docs, previous)
-	ix.spellings = sync.OnceValue(ix.listSpellings)
-	go ix.spellings() // the first query needs them
+	ix.byEnds = sync.OnceValue(ix.fileSpellings)
+	go ix.byEnds() // the first query needs them
 	ix.invert()
 	ix.original = findOriginals(ix.docs)
 	ix.names = make(map[string][]int32, 2*len(docs))
@@ -118,19 +118,29 @@ func (ix *Index) analyse(docs []*Document, previous *Index) {
 		}
 	}
 	// Heaps' law: a vocabulary grows with the square root of its text. Growing a map costs more than filling it.
-	newWords := 16 * int(math.Sqrt(float64(newBytes)))
-	shared := &sharedVocabulary{vocabulary: previous.clone(newWords)}
-	const bytesPerWorker = 64 << 10 // less is not worth a tokenizer
+	newWords := 20 * int(math.Sqrt(float64(newBytes)))
+	const bytesPerWorker = 64 << 10 // less is not worth a copy of the vocabulary
+	analysers := make([]*analyser, min(runtime.GOMAXPROCS(0), maxWorkers, 1+newBytes/bytesPerWorker))
 	var next atomic.Int64
-	parallel.Each(min(runtime.GOMAXPROCS(0), maxWorkers, 1+newBytes/bytesPerWorker), func(int) {
-		r := &analyser{tokenizer: newTokenizer(shared, newWords)}
+	parallel.Each(len(analysers), func(n int) {
+		r := &analyser{tokenizer: newTokenizer(&previous.vocabulary, newWords)}
 		for i := int(next.Add(1)) - 1; i < len(docs); i = int(next.Add(1)) - 1 {
 			if ix.docs[i] == nil {
 				ix.docs[i] = r.analyse(docs[i])
+				r.analyses = append(r.analyses, ix.docs[i])
 			}
 		}
+		analysers[n] = r
 	})
-	ix.vocabulary = shared.vocabulary
+	ix.vocabulary = analysers[0].tokenizer.vocabulary
+	for _, r := range analysers[1:] {
+		numbers := ix.merge(&r.tokenizer.vocabulary, &previous.vocabulary)
+		for _, a := range r.analyses {
+			for i, term := range a.terms {
+				a.terms[i] = numbers[term]
+			}
+		}
+	}
 }
 
 // invert files every document's entries under their terms.

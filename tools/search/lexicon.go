@@ -83,14 +83,14 @@ type listedTerm struct {
 var loadLexicon = sync.OnceValue(newLexicon)
 
 func newLexicon() *lexicon {
-	lex := &lexicon{vocabulary: vocabulary{words: map[string]int32{}, terms: map[string]int32{}}}
+	lex := &lexicon{vocabulary: vocabulary{byWord: termTable{}, byStem: termTable{}}}
 	for word := range strings.FieldsSeq(stopWords) {
-		lex.words[word] = noTerm
+		lex.byWord.set(word, noTerm)
 	}
 	var env snowballstem.Env
 	enter := func(words string) (terms []int32) {
 		for word := range strings.FieldsSeq(words) {
-			term, known := lex.words[word]
+			term, known := lex.byWord.get(word)
 			if !known {
 				term = lex.add(word, stem(&env, word))
 			}

@@ -60,7 +60,7 @@ func (ix *Index) newMeaning(stem string, idf float32) *meaning {
 	case classOf(first) == unspaced:
 		m.weight = characterWeight
 	case isPlainWord(stem):
-		for _, s := range ix.spellings()[startOf(stem)] {
+		for _, s := range ix.byEnds()[startOf(stem)] {
 			other := ix.stems[s.term]
 			if shared := commonPrefix(stem, other); shared >= max(shortestRoot, min(len(stem), len(other))-2) {
 				factor := rootFactor * float32(shared) / float32(max(len(stem), len(other)))
@@ -70,7 +70,7 @@ func (ix *Index) newMeaning(stem string, idf float32) *meaning {
 				ix.offer(m, s.term, factor)
 			}
 		}
-		for _, s := range ix.spellings()[endOf(stem)] {
+		for _, s := range ix.byEnds()[endOf(stem)] {
 			if other := ix.stems[s.term]; len(stem) >= longRoot && strings.HasSuffix(other, stem) {
 				ix.offer(m, s.term, rootFactor*float32(len(stem))/float32(len(other)))
 			}
@@ -109,7 +109,7 @@ func (ix *Index) guess(word, stem string, alone bool) *meaning {
 	}
 	var best spelling
 	for _, end := range [...]wordEnd{startOf(word), endOf(word)} {
-		for _, s := range ix.spellings()[end] {
+		for _, s := range ix.byEnds()[end] {
 			if isTypo(word, s.text, shortest) && ix.occurs(s.term) && (best.text == "" ||
 				cmp.Or(cmp.Compare(ix.stats[s.term].idf, ix.stats[best.term].idf), strings.Compare(s.text, best.text)) < 0) {
 				best = s
@@ -124,27 +124,29 @@ func (ix *Index) guess(word, stem string, alone bool) *meaning {
 	return m
 }
 
-// spellings files the vocabulary's words under their first two bytes and their last two. A word that shares a root
+// spellingsByEnd files the vocabulary's words under their first two bytes and their last two. A word that shares a root
 // with another, or is one edit from it, has one or the other in common.
-type spellings map[wordEnd][]spelling
-
-type spelling struct {
-	text string
-	term int32
-}
+type spellingsByEnd map[wordEnd][]spelling
 
 type wordEnd uint32
 
 func startOf(word string) wordEnd { return wordEnd(word[0])<<8 | wordEnd(word[1]) }
 func endOf(word string) wordEnd   { return 1<<16 | startOf(word[len(word)-2:]) }
 
-func (ix *Index) listSpellings() spellings {
-	all := spellings{}
-	for text, term := range ix.words {
-		if term != noTerm && isPlainWord(text) {
-			for _, end := range [...]wordEnd{startOf(text), endOf(text)} {
-				all[end] = append(all[end], spelling{text, term})
-			}
+func (ix *Index) fileSpellings() spellingsByEnd {
+	plain := slices.DeleteFunc(slices.Clone(ix.spellings), func(s spelling) bool { return !isPlainWord(s.text) })
+	sizes := map[wordEnd]int{}
+	for _, s := range plain {
+		sizes[startOf(s.text)]++
+		sizes[endOf(s.text)]++
+	}
+	all := make(spellingsByEnd, len(sizes))
+	for end, size := range sizes {
+		all[end] = make([]spelling, 0, size)
+	}
+	for _, s := range plain {
+		for _, end := range [...]wordEnd{startOf(s.text), endOf(s.text)} {
+			all[end] = append(all[end], s)
 		}
 	}
 	return all

@@ -20,7 +20,7 @@ func Normalize(query string) string {
 	)
 	lexicon := loadLexicon()
 	for word := range strings.SplitSeq(string(appendName(space[:0], query)), " ") {
-		switch term, listed := lexicon.words[word]; {
+		switch term, listed := lexicon.byWord.get(word); {
 		case !listed:
 			stems = append(stems, stem(&env, word))
 		case term == noTerm:

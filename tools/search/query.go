@@ -88,8 +88,8 @@ func (q *query) isUnknownName(whole piece, parts []piece) bool {
 
 func (q *query) lookUp(written string) (term int32, known bool) {
 	q.spelling = appendSpelling(q.spelling[:0], written)
-	if term, known = q.ix.words[string(q.spelling)]; !known {
-		term, known = q.ix.terms[stem(&q.env, string(q.spelling))]
+	if term, known = q.ix.termOf(q.spelling); !known {
+		term, known = q.ix.byStem.get(stem(&q.env, string(q.spelling)))
 	}
 	return term, known
 }
@@ -114,7 +114,7 @@ func (q *query) addUnknown(written string, weight float32) {
 // split reads "ratelimit" as two words that the library has.
 func (q *query) split(word string) (left, right int32, ok bool) {
 	for at := shortestRoot; at <= len(word)-shortestRoot; at++ {
-		if left, known := q.ix.words[word[:at]]; known && q.ix.occurs(left) {
+		if left, known := q.ix.byWord.get(word[:at]); known && q.ix.occurs(left) {
 			if right, known := q.lookUp(word[at:]); known && q.ix.occurs(right) {
 				return left, right, true
 			}

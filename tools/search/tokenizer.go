@@ -11,9 +11,8 @@ import (
 // A tokenizer turns text into terms. Most of a text is words that came before, so it remembers what each stretch
 // between gaps has given, and only a new one is cut up, folded and looked up.
 type tokenizer struct {
-	vocabulary *sharedVocabulary
+	vocabulary vocabulary // its own, since taking turns at a shared one costs more than merging
 	slots      []slot
-	remembered []hashedTerm
 
 	terms    []hashedTerm
 	pieces   []piece
@@ -21,10 +20,10 @@ type tokenizer struct {
 	env      snowballstem.Env
 }
 
-// A slot holds the last text whose hash led to it, as a range of remembered.
+// A slot holds the terms of the last text whose hash led to it, in half a cache line.
 type slot struct {
-	hash       uint64
-	start, end uint32
+	key   uint64 // the hash, with the count of terms in its low bits
+	terms [3]hashedTerm
 }
 
 type hashedTerm struct {
@@ -32,13 +31,10 @@ type hashedTerm struct {
 	hash uint32 // unlike the number, the same in every run
 }
 
-var seed = maphash.MakeSeed()
-
 // newTokenizer suits a text of about so many different words.
-func newTokenizer(v *sharedVocabulary, words int) tokenizer {
-	const mostSlots = 1 << 16
-	slots := min(1<<bits.Len(uint(words)), mostSlots)
-	return tokenizer{vocabulary: v, slots: make([]slot, slots), remembered: make([]hashedTerm, 0, 4*slots)}
+func newTokenizer(base *vocabulary, words int) tokenizer {
+	const mostSlots = 1 << 14
+	return tokenizer{vocabulary: base.clone(words), slots: make([]slot, min(1<<bits.Len(uint(words)), mostSlots))}
 }
 
 // termsOf returns the terms of text but for stop words. The result is valid until the next call.
@@ -74,7 +70,7 @@ func (t *tokenizer) addTokens(text string) {
 			}
 			first := len(t.terms)
 			t.spelling = appendSpelling(t.spelling[:0], p.text)
-			if term := t.vocabulary.termOf(t.spelling, &t.env); term != noTerm {
+			if term := t.termOf(t.spelling); term != noTerm {
 				t.terms = append(t.terms, hashedTerm{term, crc32.ChecksumIEEE(t.spelling)})
 			}
 			t.remember(hash, t.terms[first:])
@@ -82,30 +78,33 @@ func (t *tokenizer) addTokens(text string) {
 	}
 }
 
+func (t *tokenizer) termOf(spelling []byte) int32 {
+	if term, known := t.vocabulary.termOf(spelling); known {
+		return term
+	}
+	word := string(spelling)
+	return t.vocabulary.add(word, stem(&t.env, word))
+}
+
+const countMask = 3
+
+func (t *tokenizer) slotOf(hash uint64) *slot { return &t.slots[hash>>32&uint64(len(t.slots)-1)] }
+
 // recall adds the terms of the text with a hash, if it is remembered.
 func (t *tokenizer) recall(hash uint64) bool {
-	s := &t.slots[hash&uint64(len(t.slots)-1)]
-	if s.hash != hash {
+	s := t.slotOf(hash)
+	if s.key^hash > countMask {
 		return false
 	}
-	for _, term := range t.remembered[s.start:s.end] { // one, mostly, which is too few to be worth a copy
-		t.terms = append(t.terms, term)
-	}
+	count := len(t.terms) + int(s.key&countMask)
+	t.terms = append(t.terms, s.terms[0], s.terms[1], s.terms[2])[:count] // which spares a branch
 	return true
 }
 
 func (t *tokenizer) remember(hash uint64, terms []hashedTerm) {
-	const most = 16 // a longer text seldom comes again
-	if len(terms) > most {
-		return
+	if s := t.slotOf(hash); len(terms) <= len(s.terms) {
+		s.key = hash&^countMask | uint64(copy(s.terms[:], terms))
 	}
-	if len(t.remembered)+len(terms) > cap(t.remembered) {
-		clear(t.slots)
-		t.remembered = t.remembered[:0]
-	}
-	start := len(t.remembered)
-	t.remembered = append(t.remembered, terms...)
-	t.slots[hash&uint64(len(t.slots)-1)] = slot{hash, uint32(start), uint32(len(t.remembered))}
 }
 
 // isGap holds the bytes that neither are part of a word nor join or change one.

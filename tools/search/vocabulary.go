@@ -1,11 +1,9 @@
 package search
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
-	"sync"
-
-	"github.com/blevesearch/snowballstem"
 )
 
 // noTerm stands for a stop word.
@@ -13,48 +11,72 @@ const noTerm = -1
 
 // A vocabulary numbers terms. A term keeps its number from one index to the next, so that analyses can be reused.
 type vocabulary struct {
-	words map[string]int32 // by spelling, so that a word is stemmed once
-	terms map[string]int32 // by stem
-	stems []string         // by term
+	byWord    termTable // so that a word is stemmed once
+	byStem    termTable
+	spellings []spelling // of the words in byWord, but for stop words
+	stems     []string   // by term
+}
+
+type spelling struct {
+	text string
+	term int32
+}
+
+// A termTable takes a text's hash for the text, which halves the memory that a look-up touches.
+type termTable map[uint64]int32
+
+var seed = maphash.MakeSeed()
+
+func (t termTable) get(text string) (term int32, known bool) {
+	term, known = t[maphash.String(seed, text)]
+	return term, known
+}
+
+func (t termTable) set(text string, term int32) { t[maphash.String(seed, text)] = term }
+
+func (t termTable) clone(more int) termTable {
+	if more < len(t) {
+		return maps.Clone(t)
+	}
+	clone := make(termTable, more)
+	maps.Copy(clone, t)
+	return clone
 }
 
 // clone leaves room for more words.
 func (v *vocabulary) clone(more int) vocabulary {
-	if more < len(v.words) {
-		return vocabulary{maps.Clone(v.words), maps.Clone(v.terms), slices.Clone(v.stems)}
-	}
-	c := vocabulary{make(map[string]int32, more), make(map[string]int32, more), append(make([]string, 0, more), v.stems...)}
-	maps.Copy(c.words, v.words)
-	maps.Copy(c.terms, v.terms)
-	return c
+	return vocabulary{v.byWord.clone(more), v.byStem.clone(more), slices.Grow(slices.Clip(v.spellings), more), slices.Grow(slices.Clip(v.stems), more)}
 }
 
+func (v *vocabulary) termOf(word []byte) (term int32, known bool) {
+	term, known = v.byWord[maphash.Bytes(seed, word)]
+	return term, known
+}
+
+// add takes a word that is new.
 func (v *vocabulary) add(word, stem string) int32 {
-	term, known := v.terms[stem]
+	term, known := v.byStem.get(stem)
 	if !known {
-		term = int32(len(v.stems))
-		v.terms[stem], v.stems = term, append(v.stems, stem)
+		term, v.stems = int32(len(v.stems)), append(v.stems, stem)
+		v.byStem.set(stem, term)
 	}
-	v.words[word] = term
+	v.byWord.set(word, term)
+	v.spellings = append(v.spellings, spelling{word, term})
 	return term
 }
 
-// A sharedVocabulary is one that several workers add to.
-type sharedVocabulary struct {
-	mu sync.Mutex
-	vocabulary
-}
-
-func (v *sharedVocabulary) termOf(spelling []byte, env *snowballstem.Env) int32 {
-	v.mu.Lock()
-	term, known := v.words[string(spelling)]
-	v.mu.Unlock()
-	if known {
-		return term
+// merge adds the words of another clone of base, and returns the number that each of its terms has here.
+func (v *vocabulary) merge(other, base *vocabulary) []int32 {
+	numbers := make([]int32, len(other.stems))
+	for term := range base.stems {
+		numbers[term] = int32(term)
 	}
-	word := string(spelling)
-	stemmed := stem(env, word) // which is slow, so others go on meanwhile
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.add(word, stemmed)
+	for _, s := range other.spellings[len(base.spellings):] {
+		term, known := v.byWord.get(s.text)
+		if !known {
+			term = v.add(s.text, other.stems[s.term])
+		}
+		numbers[s.term] = term
+	}
+	return numbers
 }

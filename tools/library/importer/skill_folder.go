@@ -108,7 +108,7 @@ func isPackage(dir string, names []string) bool {
 // asset returns a file's bytes as they are. Masking would break it, so one that needs masking is refused.
 func (d *document) asset(name string) (string, error) {
 	data, err := d.files.Bytes(name)
-	for _, reading := range []string{data, strings.ReplaceAll(data, "\x00", "")} { // the second for UTF-16
+	for _, reading := range slices.Compact([]string{data, strings.ReplaceAll(data, "\x00", "")}) { // the second for UTF-16
 		if secrets.Mask(reading) != reading {
 			return "", errCredential
 		}

@@ -174,22 +174,9 @@ func (t *Tree) ReadBytes(name string) (string, error) {
 }
 
 func (t *Tree) readAllowed(name, suffix string, limit int64, reader func(fs.FS, string, int64) (*Text, error)) (*Text, error) {
-	// A secret's name does not excuse a ref from existing, and may be a folder's.
-	denied := t.DeniedFile(name)
-	if denied != nil && !errors.Is(denied, errSecretName) {
-		return nil, denied
-	}
-	resolved, kind, err := t.Resolve(name)
-	switch {
-	case err != nil:
+	resolved, err := t.allowed(name)
+	if err != nil {
 		return nil, err
-	case kind.IsDir():
-		return nil, ErrIsFolder
-	case denied == nil && resolved != name:
-		denied = t.DeniedFile(resolved)
-	}
-	if denied != nil {
-		return nil, denied
 	}
 	text, err := t.read(resolved, suffix, limit, reader)
 	if err == nil {
@@ -199,4 +186,23 @@ func (t *Tree) readAllowed(name, suffix string, limit int64, reader func(fs.FS, 
 		return nil, err
 	}
 	return text, nil
+}
+
+// allowed resolves a file's path, unless that or the path given is denied.
+func (t *Tree) allowed(name string) (string, error) {
+	// A secret's name does not excuse a ref from existing, and may be a folder's.
+	denied := t.DeniedFile(name)
+	if denied != nil && !errors.Is(denied, errSecretName) {
+		return "", denied
+	}
+	resolved, kind, err := t.Resolve(name)
+	switch {
+	case err != nil:
+		return "", err
+	case kind.IsDir():
+		return "", ErrIsFolder
+	case denied == nil && resolved != name:
+		denied = t.DeniedFile(resolved)
+	}
+	return resolved, denied
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -49,10 +50,9 @@ func (t *Tree) Close() {
 	for _, c := range t.disk.checkouts {
 		c.close()
 	}
-	t.disk.leaveFolder()
-	t.disk.root.Close()
+	t.disk.close()
 	for ; t != nil; t = t.unwatched {
-		t.earlier = nil
+		t.earlier, t.ahead = nil, nil
 	}
 }
 
@@ -66,30 +66,60 @@ func (t *Tree) OuterFiles() []string {
 }
 
 // rootFiles opens files through os.Root, which holds even if a folder has just become a link.
-// That costs two system calls for each folder on the way, so the last folder stays open.
+// That costs two system calls for each folder on the way, so the last few stay open. It is safe for concurrent use.
 type rootFiles struct {
-	root, folder *os.Root
-	dir          string // of folder
+	root *os.Root
+
+	mu   sync.Mutex
+	idle []openFolder // oldest first
+}
+
+type openFolder struct {
+	*os.Root
+	dir string
 }
 
 // Open takes a path without links.
-func (r *rootFiles) Open(name string) (_ fs.File, err error) {
-	if dir := path.Dir(name); r.folder == nil || dir != r.dir {
-		r.leaveFolder()
-		if r.folder, err = r.root.OpenRoot(dir); err != nil {
-			return nil, err
-		}
-		r.dir = dir
+func (r *rootFiles) Open(name string) (fs.File, error) {
+	folder, err := r.take(path.Dir(name))
+	if err != nil {
+		return nil, err
 	}
+	defer r.release(folder)
 	// Without O_NONBLOCK, package os would set and clear it, in four more calls.
-	return r.folder.OpenFile(path.Base(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return folder.OpenFile(path.Base(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-func (r *rootFiles) leaveFolder() {
-	if r.folder != nil {
-		r.folder.Close()
-		r.folder = nil
+func (r *rootFiles) take(dir string) (folder openFolder, err error) {
+	r.mu.Lock()
+	if i := slices.IndexFunc(r.idle, func(f openFolder) bool { return f.dir == dir }); i >= 0 {
+		folder = r.idle[i]
+		r.idle = slices.Delete(r.idle, i, i+1)
 	}
+	r.mu.Unlock()
+	if folder.Root == nil {
+		folder.dir = dir
+		folder.Root, err = r.root.OpenRoot(dir)
+	}
+	return folder, err
+}
+
+func (r *rootFiles) release(folder openFolder) {
+	const most = 16
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.idle = append(r.idle, folder); len(r.idle) > most {
+		r.idle[0].Close()
+		r.idle = slices.Delete(r.idle, 0, 1)
+	}
+}
+
+func (r *rootFiles) close() {
+	for _, folder := range r.idle {
+		folder.Close()
+	}
+	r.idle = nil
+	r.root.Close()
 }
 
 // ReadDir does not go through os.Root, which saves a system call for each entry.

@@ -56,13 +56,14 @@ type Tree struct {
 	fsys fs.FS
 	disk *disk // nil for an archive or a commit
 
-	folders  map[string]*folder     // by resolved path
-	texts    map[string]*Text       // by resolved path
-	looked   map[string]location    // every path looked up, found or not
-	verdicts map[string]error       // by folder: why it is withheld
-	ignores  map[string]*IgnoreFile // by folder
-	byGit    map[string]bool        // git's answers on what it ignores
-	passed   map[string]bool        // the folders that a Walk did not enter
+	folders  map[string]*folder      // by resolved path
+	texts    map[string]*Text        // by resolved path
+	ahead    map[string]func() *Text // likewise, from ReadAhead
+	looked   map[string]location     // every path looked up, found or not
+	verdicts map[string]error        // by folder: why it is withheld
+	ignores  map[string]*IgnoreFile  // by folder
+	byGit    map[string]bool         // git's answers on what it ignores
+	passed   map[string]bool         // the folders that a Walk did not enter
 	bytes    int64
 
 	unwatched *Tree
@@ -87,7 +88,7 @@ type location struct {
 func New(fsys fs.FS) *Tree {
 	return &Tree{
 		fsys:    fsys,
-		folders: map[string]*folder{}, texts: map[string]*Text{}, looked: map[string]location{}, verdicts: map[string]error{},
+		folders: map[string]*folder{}, texts: map[string]*Text{}, ahead: map[string]func() *Text{}, looked: map[string]location{}, verdicts: map[string]error{},
 		ignores: map[string]*IgnoreFile{}, byGit: map[string]bool{}, passed: map[string]bool{},
 	}
 }
@@ -241,6 +242,8 @@ func (t *Tree) read(name, suffix string, limit int64, reader func(fs.FS, string,
 	}
 	if t.Unchanged(resolved) {
 		c = t.earlier.texts[resolved+suffix]
+	} else if ahead := t.ahead[resolved+suffix]; ahead != nil {
+		c = ahead()
 	}
 	if c == nil || int64(c.size) > limit {
 		if c, err = reader(t.fsys, resolved, limit); err != nil {
