@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -68,6 +69,7 @@ var errReported = errors.New("failure already reported")
 // Main runs the command that os.Args names and returns the exit status.
 // builtin holds the built-in library.
 func Main(builtin fs.FS) int {
+	runtime.MemProfileRate = 0 // nothing reads the profile, whose table takes a megabyte
 	// An empty line in an environment file means the default, not "".
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); value == "" && strings.HasPrefix(name, "PATTERND_") {

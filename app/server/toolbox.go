@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/patternd/patternd/app/mcp"
@@ -63,8 +64,9 @@ func (b *Toolbox) loadLibrary() error {
 }
 
 // collectGarbageLess suits a load, whose heap only grows: at the usual pace, the collector would mark it a dozen times.
+// At a slower one still, what stays is scattered over more pages.
 func collectGarbageLess() (restore func()) {
-	const percent = 400
+	const percent = 200
 	usual := debug.SetGCPercent(percent)
 	if usual < 0 || usual > percent {
 		debug.SetGCPercent(usual)
@@ -89,6 +91,7 @@ func (b *Toolbox) FollowEdits(ctx context.Context) {
 // releaseMemory gives back what a load used, which an idle process would keep for minutes.
 func (b *Toolbox) releaseMemory() {
 	b.Patterns.Library().Compact()
+	runtime.GC() // a sync.Pool lets go only at the second collection
 	debug.FreeOSMemory()
 }
 

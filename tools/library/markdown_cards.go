@@ -101,9 +101,9 @@ func (l *loader) markdownIn(dir string) (names []string) {
 		l.problems.add(place{file: dir}, "cannot be read: %v", err)
 	}
 	for _, entry := range entries {
-		switch name := path.Join(dir, entry.Name()); {
-		case strings.HasPrefix(entry.Name(), "."): // editors' lock files among them
-		case entry.IsDir():
+		switch name := path.Join(dir, entry.Name); {
+		case strings.HasPrefix(entry.Name, "."): // editors' lock files among them
+		case entry.Kind.IsDir():
 			names = append(names, l.markdownIn(name)...)
 		case isMarkdown(name):
 			names = append(names, name)

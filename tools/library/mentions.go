@@ -103,7 +103,7 @@ func (l *loader) pageOf(card *Card) mention.Page {
 	}
 	if card.Body != "" {
 		body := l.lib.Documents(card)[0]
-		page.Quotes = append(page.Quotes, mention.Quotes(body.File.Outline(), body.File.Outline().Within(body.Range))...)
+		page.Quotes = slices.Concat(page.Quotes, mention.Quotes(body.File.Outline(), body.File.Outline().Within(body.Range)))
 	}
 	return page
 }

@@ -117,8 +117,8 @@ func (ix *Index) analyse(docs []*Document, previous *Index) {
 			}
 		}
 	}
-	// Heaps' law: a vocabulary grows with the square root of its text. Growing a map costs more than filling it.
-	newWords := 20 * int(math.Sqrt(float64(newBytes)))
+	// Heaps' law, as it holds for technical text. Growing a map costs more than filling it.
+	newWords := int(math.Pow(float64(newBytes), 0.75) / 3.5)
 	const bytesPerWorker = 64 << 10 // less is not worth a copy of the vocabulary
 	analysers := make([]*analyser, min(runtime.GOMAXPROCS(0), maxWorkers, 1+newBytes/bytesPerWorker))
 	var next atomic.Int64

@@ -36,17 +36,11 @@ type termMatch struct {
 
 func (s *searcher) match(doc int32) {
 	a, scale, firstUse := s.ix.docs[doc], &s.ix.scales[doc], s.firstUse
-	// Listing the entries first, with no branch, lets the processor fetch them from memory all at once.
-	used, count := zeroed(s.used, len(s.uses)+1), 0
+	s.matches = zeroed(s.matches, len(s.terms))
 	for i, term := range a.terms {
-		used[count] = i
-		count += int(min(firstUse[term], 1))
-	}
-	s.used, s.matches = used, zeroed(s.matches, len(s.terms))
-	for _, i := range used[:count] {
-		impact, estimate := scale.impacts(a.entries[i])
-		for at := firstUse[a.terms[i]]; at > 0; at = s.uses[at-1].next {
+		for at := firstUse[term]; at > 0; at = s.uses[at-1].next {
 			u := s.uses[at-1]
+			impact, estimate := scale.impacts(a.entries[i])
 			if m := &s.matches[u.word]; u.worth*estimate > m.points {
 				*m = termMatch{u.worth, impact, u.worth * estimate, a.occurrencesOf(i)}
 			}

@@ -74,7 +74,6 @@ type searcher struct {
 	firstUse    []uint16       // by term, as use.next
 	matches     []termMatch    // by query term, for the document being scored
 	bestMatches []termMatch    // and for the best so far
-	used        []int          // the entries of the document being scored that have a use
 	passages    []passageScore // by passage of the document being scored
 }
 

@@ -102,31 +102,36 @@ func (p *program) read(source string) {
 		return
 	}
 	p.size = len(source)
-	table := tables.Get().(*nameTable)
-	defer tables.Put(table)
-	clear(table[:])
-	outline.Names(p.name, source, func(identifier string, _ int, role outline.Role) {
-		key := keyOf(identifier)
-		slot := key >> (64 - tableBits)
-		for table[slot] != 0 && p.names[table[slot]-1]&^roleBits != key {
-			slot = (slot + 1) % uint64(len(table))
-		}
-		if table[slot] != 0 {
-			p.names[table[slot]-1] |= uint64(role)
-		} else if len(p.names) < len(table)/2 {
-			p.names = append(p.names, key|uint64(role))
-			table[slot] = uint16(len(p.names))
-		}
-	})
-	p.names = slices.Clone(p.names) // without spare capacity
+	set := nameSets.Get().(*nameSet)
+	defer nameSets.Put(set)
+	clear(set.places[:])
+	set.names = set.names[:0]
+	outline.Names(p.name, source, func(identifier string, _ int, role outline.Role) { set.add(keyOf(identifier), role) })
+	p.names = slices.Clone(set.names)
 }
 
-// A nameTable finds a name's place in program.names, counted from 1. A map would take a third of the reading.
-type nameTable [1 << tableBits]uint16
+// A nameSet gathers the roles of a program's names. A map would take a third of the reading.
+type nameSet struct {
+	names  []uint64               // as in program
+	places [1 << placeBits]uint16 // in names, counted from 1
+}
 
-const tableBits = 13
+const placeBits = 13
 
-var tables = sync.Pool{New: func() any { return new(nameTable) }}
+var nameSets = sync.Pool{New: func() any { return new(nameSet) }}
+
+func (s *nameSet) add(key uint64, role outline.Role) {
+	slot := key >> (64 - placeBits)
+	for s.places[slot] != 0 && s.names[s.places[slot]-1]&^roleBits != key {
+		slot = (slot + 1) % uint64(len(s.places))
+	}
+	if s.places[slot] != 0 {
+		s.names[s.places[slot]-1] |= uint64(role)
+	} else if len(s.names) < len(s.places)/2 {
+		s.names = append(s.names, key|uint64(role))
+		s.places[slot] = uint16(len(s.names))
+	}
+}
 
 func (p *program) limit() int64 {
 	if p.isTest {

@@ -52,7 +52,7 @@ func (t *Tree) Close() {
 	}
 	t.disk.close()
 	for ; t != nil; t = t.unwatched {
-		t.earlier, t.ahead = nil, nil
+		t.earlier, t.ahead, t.verdicts, t.ignores = nil, nil, nil, nil
 	}
 }
 

@@ -146,7 +146,7 @@ func (t *Tree) ignored(name string, isDir bool) bool {
 	}
 	if dir, kind, _ := t.Resolve(path.Dir(name)); kind.IsDir() {
 		if entry, exists := t.list(dir).entry(path.Base(name)); exists {
-			resolved := path.Join(dir, entry.Name())
+			resolved := path.Join(dir, entry.Name)
 			t.askGit(resolved)
 			if ignored, known := t.byGit[resolved]; known {
 				return ignored

@@ -70,7 +70,7 @@ func Compress(texts []*Text) {
 		if len(t.plain) >= smallest {
 			out.Reset()
 			writer().Reset(&out)
-			_, _ = io.WriteString(writer(), t.plain) // a buffer takes all
+			writeInChunks(writer(), t.plain)
 			_ = writer().Close()
 			t.plain, t.compressed = "", bytes.Clone(out.Bytes())
 		}
@@ -78,14 +78,15 @@ func Compress(texts []*Text) {
 	}
 }
 
-// sumOf hashes a text without copying all of it.
 func sumOf(s string) [sha256.Size]byte {
-	var chunk [4096]byte
 	hash := sha256.New()
-	for s != "" {
-		n := copy(chunk[:], s)
-		hash.Write(chunk[:n])
-		s = s[n:]
-	}
+	writeInChunks(hash, s)
 	return [sha256.Size]byte(hash.Sum(nil))
+}
+
+// writeInChunks spares the copy of s that io.WriteString makes. w must be one that cannot fail.
+func writeInChunks(w io.Writer, s string) {
+	buffer := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(buffer)
+	_, _ = io.CopyBuffer(w, io.LimitReader(strings.NewReader(s), int64(len(s))), buffer[:])
 }

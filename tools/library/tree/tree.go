@@ -72,10 +72,16 @@ type Tree struct {
 }
 
 type folder struct {
-	entries []fs.DirEntry // sorted by name
+	entries []Entry // sorted by name
 	err     error
 	scanned bool // searched for sources, so a new entry may matter
 	whole   bool // every file in it is wanted
+}
+
+// An Entry is a name in a folder, and the type bits of its mode.
+type Entry struct {
+	Name string
+	Kind fs.FileMode
 }
 
 type location struct {
@@ -93,12 +99,10 @@ func New(fsys fs.FS) *Tree {
 	}
 }
 
-func (f *folder) entry(name string) (fs.DirEntry, bool) {
-	i, found := slices.BinarySearchFunc(f.entries, name, func(e fs.DirEntry, name string) int {
-		return strings.Compare(e.Name(), name)
-	})
+func (f *folder) entry(name string) (Entry, bool) {
+	i, found := slices.BinarySearchFunc(f.entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
 	if !found {
-		return nil, false
+		return Entry{}, false
 	}
 	return f.entries[i], true
 }
@@ -116,14 +120,17 @@ func (t *Tree) list(dir string) *folder {
 		f = &folder{entries: t.earlier.folders[dir].entries}
 	} else {
 		entries, err := fs.ReadDir(t.fsys, dir)
-		f = &folder{entries: entries, err: WithoutPath(err)}
+		f = &folder{entries: make([]Entry, len(entries)), err: WithoutPath(err)}
+		for i, e := range entries {
+			f.entries[i] = Entry{e.Name(), e.Type()}
+		}
 	}
 	t.folders[dir] = f
 	return f
 }
 
 // Scan lists a folder in order to find sources in it.
-func (t *Tree) Scan(dir string) ([]fs.DirEntry, error) {
+func (t *Tree) Scan(dir string) ([]Entry, error) {
 	resolved, kind, err := t.Resolve(dir)
 	if err != nil {
 		return nil, err
@@ -178,8 +185,8 @@ func (t *Tree) step(from location, base string, links int) location {
 		at = location{err: parent.err}
 	case !found:
 		at = location{err: fs.ErrNotExist}
-	case entry.Type()&fs.ModeSymlink == 0:
-		at.kind = entry.Type()
+	case entry.Kind&fs.ModeSymlink == 0:
+		at.kind = entry.Kind
 	default:
 		return t.follow(name, links)
 	}
@@ -330,8 +337,8 @@ func (t *Tree) Readable() error { return t.list(".").err }
 // IsEmpty reports whether the root holds nothing but what git, a file system or a desktop puts there.
 func (t *Tree) IsEmpty() bool {
 	entries, err := t.Scan(".")
-	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !slices.Contains([]string{".git", ".gitkeep", ".keep", ".DS_Store", "lost+found"}, e.Name())
+	return err == nil && !slices.ContainsFunc(entries, func(e Entry) bool {
+		return !slices.Contains([]string{".git", ".gitkeep", ".keep", ".DS_Store", "lost+found"}, e.Name)
 	})
 }
 

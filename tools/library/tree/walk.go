@@ -26,15 +26,11 @@ type Visitor struct {
 
 // Walk visits what is below dirs a level at a time, so that git can be asked about a whole level at once.
 func (t *Tree) Walk(dirs []string, v Visitor) error {
-	type entry struct {
-		name string
-		kind fs.FileMode
-	}
 	for walked := 0; len(dirs) > 0; {
 		if walked += len(dirs); walked > MaxFolders {
 			return ErrTooManyFolders
 		}
-		var level []entry
+		var level []Entry   // named by their paths
 		var direct []string // not reached through a link
 		for _, dir := range dirs {
 			entries, err := t.Scan(dir)
@@ -43,8 +39,8 @@ func (t *Tree) Walk(dirs []string, v Visitor) error {
 			}
 			resolved, _, _ := t.Resolve(dir)
 			for _, e := range entries {
-				if name := path.Join(dir, e.Name()); e.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 || v.Wanted(name) {
-					level = append(level, entry{name, e.Type()})
+				if name := path.Join(dir, e.Name); e.Kind&(fs.ModeDir|fs.ModeSymlink) != 0 || v.Wanted(name) {
+					level = append(level, Entry{name, e.Kind})
 					if resolved == dir {
 						direct = append(direct, name)
 					}
@@ -54,10 +50,10 @@ func (t *Tree) Walk(dirs []string, v Visitor) error {
 		t.askGit(direct...)
 		dirs = nil
 		for _, e := range level {
-			if v.Visit(e.name, e.kind) {
-				dirs = append(dirs, e.name)
-			} else if e.kind.IsDir() {
-				t.passed[e.name] = true
+			if v.Visit(e.Name, e.Kind) {
+				dirs = append(dirs, e.Name)
+			} else if e.Kind.IsDir() {
+				t.passed[e.Name] = true
 			}
 		}
 	}
