@@ -18,6 +18,7 @@ import (
 	"github.com/patternd/patternd/tools/demo"
 	"github.com/patternd/patternd/tools/patterns"
 	"github.com/patternd/patternd/tools/upstream/login"
+	"github.com/patternd/patternd/tools/wire"
 	"github.com/patternd/patternd/ui/auth"
 	"github.com/patternd/patternd/ui/connect"
 	"github.com/patternd/patternd/ui/gaps"
@@ -119,10 +120,6 @@ func (h *Handler) prepareAdmin(ctx context.Context) (setupLink string, err error
 func (h *Handler) SetupLink() string { return h.setupLink }
 
 // origin is the base URL's, as a browser writes it.
-func (h *Handler) origin() string {
-	base := h.cfg.BaseURL
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[base.Scheme]
-	return base.Scheme + "://" + strings.ToLower(strings.TrimSuffix(base.Host, defaultPort))
-}
+func (h *Handler) origin() string { return wire.Origin(h.cfg.BaseURL) }
 
 func (h *Handler) baseURL() string { return h.origin() + h.basePath }

@@ -14,6 +14,7 @@ import (
 	"github.com/ulule/limiter/v3/drivers/store/memory"
 
 	"github.com/patternd/patternd/app/mcp"
+	"github.com/patternd/patternd/tools/wire"
 )
 
 const (
@@ -43,12 +44,9 @@ func NewLimiter(perMinute int) *Limiter {
 	}
 }
 
-// addressKey names the bucket of an address. An IPv6 host usually owns a whole
-// /64, so that is its bucket. When every bucket is taken, newcomers share one.
+// addressKey names the bucket of an address. When every bucket is taken, newcomers share one.
 func (l *Limiter) addressKey(addr netip.Addr, now time.Time) string {
-	if addr.Is6() {
-		addr = netip.PrefixFrom(addr, 64).Masked().Addr()
-	}
+	addr = wire.Subscriber(addr)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	expires, known := l.live[addr]

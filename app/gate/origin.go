@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/patternd/patternd/tools/wire"
 )
 
 // An Origin is a lower-case scheme, host and port. The port is empty when it is
 // the scheme's default. In the allowlist an empty scheme matches any.
 type Origin struct{ scheme, host, port string }
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // parseOrigin reads "scheme://host[:port]" or "//host[:port]".
 func parseOrigin(text string) (Origin, bool) {
@@ -24,7 +24,7 @@ func parseOrigin(text string) (Origin, bool) {
 		return Origin{}, false
 	}
 	o := Origin{u.Scheme, u.Hostname(), u.Port()}
-	if o.port == defaultPorts[o.scheme] {
+	if o.port == wire.DefaultPorts[o.scheme] {
 		o.port = ""
 	}
 	return o, true
@@ -80,7 +80,7 @@ func (p OriginPolicy) classify(r *http.Request) originClass {
 }
 
 func (o Origin) matches(entry Origin) bool {
-	if entry.port == defaultPorts[o.scheme] {
+	if entry.port == wire.DefaultPorts[o.scheme] {
 		entry.port = ""
 	}
 	return o == Origin{cmp.Or(entry.scheme, o.scheme), entry.host, entry.port}

@@ -5,7 +5,11 @@
 // credentials, rate limits or storage.
 package mcp
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/patternd/patternd/tools/wire"
+)
 
 // defaultVersion is what a legacy request that names no version is written in.
 const defaultVersion = "2025-03-26"
@@ -20,22 +24,22 @@ type fault struct {
 }
 
 var (
-	faultMediaType      = fault{-32600, http.StatusUnsupportedMediaType, StageEnvelope, BadEnvelope}
-	faultTooLarge       = fault{-32600, http.StatusRequestEntityTooLarge, StageEnvelope, TooLarge}
-	faultOverloaded     = fault{-32603, http.StatusTooManyRequests, StageEnvelope, TooLarge}
-	faultParse          = fault{-32700, http.StatusBadRequest, StageEnvelope, ParseError}
-	faultEnvelope       = fault{-32600, http.StatusBadRequest, StageEnvelope, BadEnvelope}
-	faultHeader         = fault{-32020, http.StatusBadRequest, StageEnvelope, BadEnvelope}
-	faultVersion        = fault{-32022, http.StatusBadRequest, StageEnvelope, UnsupportedVersion}
-	faultMissingMeta    = fault{-32602, http.StatusBadRequest, StageEnvelope, BadEnvelope}
-	faultLegacyMethod   = fault{-32601, http.StatusOK, StageProtocol, UnknownMethod}
-	faultModernMethod   = fault{-32601, http.StatusNotFound, StageProtocol, UnknownMethod}
-	faultLegacyNotFound = fault{-32002, http.StatusOK, StageProtocol, NotFound}
-	faultInternal       = fault{-32603, http.StatusOK, StageProtocol, InternalError}
+	faultMediaType      = fault{wire.CodeInvalidRequest, http.StatusUnsupportedMediaType, StageEnvelope, BadEnvelope}
+	faultTooLarge       = fault{wire.CodeInvalidRequest, http.StatusRequestEntityTooLarge, StageEnvelope, TooLarge}
+	faultOverloaded     = fault{wire.CodeInternalError, http.StatusTooManyRequests, StageEnvelope, TooLarge}
+	faultParse          = fault{wire.CodeParseError, http.StatusBadRequest, StageEnvelope, ParseError}
+	faultEnvelope       = fault{wire.CodeInvalidRequest, http.StatusBadRequest, StageEnvelope, BadEnvelope}
+	faultHeader         = fault{wire.CodeHeaderMismatch, http.StatusBadRequest, StageEnvelope, BadEnvelope}
+	faultVersion        = fault{wire.CodeUnsupportedVersion, http.StatusBadRequest, StageEnvelope, UnsupportedVersion}
+	faultMissingMeta    = fault{wire.CodeInvalidParams, http.StatusBadRequest, StageEnvelope, BadEnvelope}
+	faultLegacyMethod   = fault{wire.CodeMethodNotFound, http.StatusOK, StageProtocol, UnknownMethod}
+	faultModernMethod   = fault{wire.CodeMethodNotFound, http.StatusNotFound, StageProtocol, UnknownMethod}
+	faultLegacyNotFound = fault{wire.CodeResourceNotFound, http.StatusOK, StageProtocol, NotFound}
+	faultInternal       = fault{wire.CodeInternalError, http.StatusOK, StageProtocol, InternalError}
 
 	// A method's -32602 travels with 200, since a client may take a 400 as a
 	// reason to fall back to the legacy era.
-	faultParams      = fault{-32602, http.StatusOK, StageProtocol, InvalidParams}
-	faultNotFound    = fault{-32602, http.StatusOK, StageProtocol, NotFound}
-	faultUnknownTool = fault{-32602, http.StatusOK, StageTool, "unknown_tool"}
+	faultParams      = fault{wire.CodeInvalidParams, http.StatusOK, StageProtocol, InvalidParams}
+	faultNotFound    = fault{wire.CodeInvalidParams, http.StatusOK, StageProtocol, NotFound}
+	faultUnknownTool = fault{wire.CodeInvalidParams, http.StatusOK, StageTool, "unknown_tool"}
 )

@@ -9,6 +9,7 @@ import (
 	"github.com/julienschmidt/httprouter"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/patternd/patternd/tools/wire"
 	"github.com/patternd/patternd/ui/signin"
 )
 
@@ -112,8 +113,7 @@ func normalURL(text string) string {
 	if err != nil {
 		return text
 	}
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	u.Host = strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+	u.Host = wire.Host(u)
 	return strings.TrimSuffix(u.String(), "/")
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/patternd/patternd/app/mcp"
 	"github.com/patternd/patternd/tools/topics"
+	"github.com/patternd/patternd/tools/wire"
 )
 
 // A signer computes HMAC-SHA256 under one key, reusing the keyed state.
@@ -54,7 +55,7 @@ func clientKey(salted *signer, o *mcp.Observation, userAgent string) string {
 
 // callerBytes is a named token or a person, or else an address. It has at most 9 bytes.
 func callerBytes(caller *mcp.Caller) []byte {
-	b, addr := make([]byte, 0, 9), caller.Addr.Unmap()
+	b, addr := make([]byte, 0, 9), wire.Subscriber(caller.Addr)
 	bytes := addr.As16()
 	switch {
 	case !caller.Principal.Anonymous():
@@ -62,7 +63,7 @@ func callerBytes(caller *mcp.Caller) []byte {
 	case addr.Is4():
 		return append(append(b, '4'), bytes[12:]...)
 	}
-	return append(append(b, '6'), bytes[:8]...) // one subscriber has a whole /64
+	return append(append(b, '6'), bytes[:8]...)
 }
 
 // askerKey is 16 bits of a MAC over the caller and the question: enough to

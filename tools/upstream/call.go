@@ -14,12 +14,6 @@ import (
 	"github.com/patternd/patternd/tools/wire"
 )
 
-const (
-	missingCapability = -32021
-	resourceNotFound  = -32002
-	invalidParams     = -32602
-)
-
 // What an agent may conclude from a failure, and do next.
 const (
 	fixArguments = "The call was not sent.\n\nNext calls to try:\n- %s again, with arguments that fit its inputSchema"
@@ -129,7 +123,7 @@ func (s *server) explain(ctx context.Context, tool string, err error) tools.Resu
 	}
 	diag, text := s.describe(ctx, err)
 	switch refusal, refused := errors.AsType[*client.RPCError](err); {
-	case refused && refusal.Code() == missingCapability:
+	case refused && refusal.Code() == wire.CodeMissingCapability:
 		return tools.RelayRefusal(diag, refusal.Object)
 	case errors.Is(err, client.ErrUnauthorized):
 		return s.fail(diag, tool, unauthorized, "%s ", text)

@@ -150,11 +150,11 @@ func (s *server) contentHandler(send sender) tools.Handler {
 		diag, text := s.describe(ctx, err)
 		if refusal, ok := errors.AsType[*client.RPCError](err); ok {
 			switch refusal.Code() {
-			case missingCapability:
+			case wire.CodeMissingCapability:
 				return tools.RelayRefusal(diag, refusal.Object)
-			case resourceNotFound:
+			case wire.CodeResourceNotFound:
 				diag = tools.NotFound
-			case invalidParams:
+			case wire.CodeInvalidParams:
 				diag = tools.InvalidArgs
 			}
 		}

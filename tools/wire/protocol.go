@@ -1,5 +1,5 @@
 // Package wire holds what both ends of MCP share: the protocol's constants,
-// mirrored headers, and JSON that is read and edited without being decoded.
+// mirrored headers, addresses, and JSON that is read and edited without being decoded.
 package wire
 
 // The newest protocol version of each era. A modern request stands alone, and
@@ -12,6 +12,20 @@ const (
 // Versions are the protocol versions that patternd speaks, newest first. All
 // but the first are legacy.
 var Versions = []string{ModernVersion, LegacyVersion, "2025-06-18", "2025-03-26", "2024-11-05"}
+
+// The error codes of JSON-RPC, and then those of MCP.
+const (
+	CodeParseError     = -32700
+	CodeInvalidRequest = -32600
+	CodeMethodNotFound = -32601
+	CodeInvalidParams  = -32602
+	CodeInternalError  = -32603
+
+	CodeResourceNotFound   = -32002
+	CodeHeaderMismatch     = -32020
+	CodeMissingCapability  = -32021
+	CodeUnsupportedVersion = -32022
+)
 
 // The members of _meta.
 const (

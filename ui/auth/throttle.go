@@ -14,6 +14,7 @@ import (
 	"github.com/ulule/limiter/v3/drivers/store/memory"
 
 	"github.com/patternd/patternd/store"
+	"github.com/patternd/patternd/tools/wire"
 )
 
 const (
@@ -53,7 +54,7 @@ func newThrottle() *throttle {
 
 // attempt runs matches if the origin has an attempt left.
 func (t *throttle) attempt(ctx context.Context, from Origin, passwordHash string, matches func() bool) error {
-	key, queue := addressKey(from.Addr), t.strangers
+	key, queue := wire.Subscriber(from.Addr).String(), t.strangers
 	if isBrowserMark(from.Browser, passwordHash) {
 		key, queue = from.Browser, t.trusted
 	}
@@ -82,14 +83,6 @@ func (t *throttle) spent(ctx context.Context, key string) error {
 		return &ThrottledError{max(time.Until(time.Unix(count.Reset, 0)), time.Second)}
 	}
 	return err
-}
-
-// addressKey counts an IPv6 caller by /64, since one machine holds a whole one.
-func addressKey(addr netip.Addr) string {
-	if addr = addr.Unmap(); addr.Is6() {
-		addr = netip.PrefixFrom(addr, 64).Masked().Addr()
-	}
-	return addr.String()
 }
 
 // A browser's mark is signed with the password's salted hash, so it lapses when

@@ -49,7 +49,7 @@ func (s *Session) List(ctx context.Context, list List, cursor jsontext.Value, li
 		params = [][]byte{[]byte(`"cursor":`), cursor}
 	}
 	result, err := s.send(ctx, s.request(s.version, list.Method, limit, params...))
-	if refusal, ok := errors.AsType[*RPCError](err); ok && refusal.Code() == methodNotFound && (list != Tools || !s.Declares(list)) {
+	if refusal, ok := errors.AsType[*RPCError](err); ok && refusal.Code() == wire.CodeMethodNotFound && (list != Tools || !s.Declares(list)) {
 		return jsontext.Value(`{"` + list.Member + `":[]}`), nil
 	}
 	return result, err

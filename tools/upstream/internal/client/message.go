@@ -181,7 +181,7 @@ func (m message) answer(limit int) answer {
 func resultReply(id, result []byte) *request { return newReply(id, "result", result) }
 
 func errorReply(id []byte, text string) *request {
-	return newReply(id, "error", fmt.Appendf(nil, `{"code":%d,"message":%s}`, methodNotFound, quote(text)))
+	return newReply(id, "error", fmt.Appendf(nil, `{"code":%d,"message":%s}`, wire.CodeMethodNotFound, quote(text)))
 }
 
 func newReply(id []byte, member string, value []byte) *request {

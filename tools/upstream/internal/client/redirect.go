@@ -4,7 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strings"
+
+	"github.com/patternd/patternd/tools/wire"
 )
 
 const maxRedirects = 3
@@ -19,18 +20,10 @@ func (e *Endpoint) open(ctx context.Context, method string, header http.Header, 
 			return response, address, err
 		}
 		next, err := address.Parse(response.Header.Get("Location"))
-		if err != nil || origin(next) != origin(e.url) {
+		if err != nil || wire.Origin(next) != wire.Origin(e.url) {
 			return response, address, nil
 		}
 		_ = response.Body.Close()
 		address = next
 	}
-}
-
-func origin(address *url.URL) string {
-	port := address.Port()
-	if port == "" {
-		port = map[string]string{"http": "80", "https": "443"}[address.Scheme]
-	}
-	return address.Scheme + " " + strings.ToLower(address.Hostname()) + " " + port
 }

@@ -23,8 +23,6 @@ const (
 	// A shared connection speaks for all its callers, some of whom can answer a question.
 	forAnyCaller = `,"elicitation":{}`
 
-	methodNotFound = -32601
-
 	// staleAfter is how long an HTTP session may rest before it is checked
 	// ahead of a call. Servers expire sessions, and a refused call is not repeated.
 	staleAfter = 30 * time.Second

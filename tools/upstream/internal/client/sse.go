@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+
+	"github.com/patternd/patternd/tools/wire"
 )
 
 // sse is the HTTP+SSE transport of 2024-11-05: answers arrive on one long GET,
@@ -60,7 +62,7 @@ func (s *sse) listen(ctx context.Context, opened chan<- struct{}) error {
 		}
 		if s.target == nil && name == "endpoint" {
 			target, err := address.Parse(string(data))
-			if err != nil || origin(target) != origin(s.endpoint.url) {
+			if err != nil || wire.Origin(target) != wire.Origin(s.endpoint.url) {
 				return errors.New("the server asked for messages at another origin, which is refused")
 			}
 			s.target = target
