@@ -57,7 +57,7 @@ func (h *Handler) overviewPage(req *request) error {
 		SourceCount: len(sources), ServerCount: len(servers), Cards: len(lib.Cards),
 		Sources: slices.DeleteFunc(slices.Clone(sources), func(s library.Source) bool { return !s.NeedsAttention() }),
 		Servers: slices.DeleteFunc(slices.Clone(servers), func(s upstream.ServerStatus) bool {
-			return s.Status != upstream.Down && s.Status != upstream.Failed && !s.Outdated && (s.SignedIn || !s.WantsSignIn)
+			return s.Status != upstream.Down && s.Status != upstream.Failed && !s.Outdated && !s.NeedsSignIn()
 		}),
 		ReloadFailure: h.cfg.Servers.ReloadFailure(),
 		Week:          readTraffic(r, req.locale),

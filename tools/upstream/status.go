@@ -57,6 +57,9 @@ type ServerStatus struct {
 	Calls CallCounts `json:"-"`
 }
 
+// NeedsSignIn reports whether the server waits for someone to sign in to it.
+func (s ServerStatus) NeedsSignIn() bool { return s.WantsSignIn && !s.SignedIn }
+
 // Servers reports every declared server as it is now, in configuration order.
 func (n *Installation) Servers() []ServerStatus {
 	slots := n.currentSlots()
