@@ -53,7 +53,7 @@ func (r *Repository) declarationOf(page Page, q Quote, named []string) *program 
 	}
 	importers := 0
 	for _, o := range found {
-		if o.roles&outline.Imports != 0 && o.sameLanguage(best) {
+		if o.roles&outline.Imports != 0 && o.canUse(best) {
 			importers++
 		}
 	}
@@ -118,7 +118,7 @@ func (r *Repository) usesOf(key usesKey) (uses []string) {
 	unmistakable := isCompound(key.symbol) && !slices.ContainsFunc(found, func(o occurrence) bool { return o.program != declaration && o.isDeclaration() })
 	var users []occurrence
 	for _, o := range found {
-		if o.roles&outline.Uses != 0 && !o.isDeclaration() && o.sameLanguage(declaration) && (unmistakable || o.reaches(declaration)) {
+		if o.roles&outline.Uses != 0 && !o.isDeclaration() && o.canUse(declaration) && (unmistakable || o.reaches(declaration)) {
 			users = append(users, o)
 		}
 	}
@@ -148,8 +148,8 @@ func (o occurrence) reaches(declaration *program) bool {
 	return o.rolesOf(path.Base(declaration.dir)) != 0 && o.rolesOf(declaration.stem) != 0
 }
 
-// sameLanguage lets a name cross between TypeScript and its kin, but not from Python to Go.
-func (p *program) sameLanguage(other *program) bool {
+// canUse lets a name cross between TypeScript and its kin, but not from Python to Go, nor out of the tests.
+func (p *program) canUse(other *program) bool {
 	family := func(name string) string {
 		switch extension := path.Ext(name); extension {
 		case ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte", ".astro":
@@ -162,5 +162,5 @@ func (p *program) sameLanguage(other *program) bool {
 			return extension
 		}
 	}
-	return family(p.name) == family(other.name)
+	return family(p.name) == family(other.name) && (p.isTest || !other.isTest)
 }

@@ -19,6 +19,9 @@ var shop = files{
 	"src/orders.ts":          "import { withRetry } from './lib'\nimport { logger } from './lib/logger'\n\nwithRetry(() => logger.info(status))\n",
 	"src/refunds.ts":         "import { withRetry } from './lib'\n" + strings.Repeat("// padding\n", 50) + "withRetry(refund)\n",
 	"src/notes.ts":           "// withRetry is no use here\nconst s = 'withRetry'\n",
+	"src/list.test.ts":       "const desc = (a, b) => b - a\n",
+	"src/a/list.ts":          "import { desc } from 'orm'\ndesc(id)\n",
+	"src/b/list.ts":          "import { desc } from 'orm'\ndesc(id)\n",
 	"src/a/format.ts":        "export function formatDate() {}\n",
 	"src/b/dates.ts":         "export function formatDate() {}\n",
 	"vendor/x/retry.ts":      "export function withRetry() {}\n",
@@ -62,6 +65,7 @@ func TestAQuoteLeadsToItsDeclarationAndUses(t *testing.T) {
 		"config/app.yaml":            "config/app.yaml",
 		"formatDate":                 "", // declared twice
 		"status":                     "", // an ordinary word
+		"desc()":                     "", // a dependency's, though a test has its own
 		"console.log":                "",
 		"src/lib/":                   "",
 		"config/secrets.yaml":        "",
