@@ -10,11 +10,12 @@ import (
 
 // A meaning is how a query word is matched.
 type meaning struct {
-	variants []variant // best first
-	weight   float32
-	idf      float32
-	lacking  float32 // 1 if the library has nothing like the word, and 0 if it has the word itself
-	everyday bool    // its absence says little about the library
+	variants  []variant // best first
+	weight    float32
+	idf       float32
+	lacking   float32 // 1 if the library has nothing like the word, and 0 if it has the word itself
+	bySynonym bool    // it is matched by synonyms alone, which may not mean quite the same
+	everyday  bool    // its absence says little about the library
 	// correction is the word that it is read as, if it seems to be misspelt.
 	correction string
 }
@@ -33,7 +34,7 @@ func (ix *Index) meaningOf(term int32) *meaning {
 	m := ix.newMeaning(ix.stems[term], ix.stats[term].idf)
 	ix.offer(m, term, 1)
 	if listed := loadLexicon().listed; int(term) < len(listed) {
-		m.weight, m.everyday = listed[term].weight, listed[term].everyday
+		m.weight, m.everyday, m.bySynonym = listed[term].weight, listed[term].everyday, len(m.variants) == 0
 		factor := float32(synonymFactor)
 		if !ix.occurs(term) {
 			factor = standInFactor

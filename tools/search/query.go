@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/blevesearch/snowballstem"
 )
@@ -28,6 +29,8 @@ type query struct {
 	terms   []queryTerm
 	pairs   []pair
 	guesses int
+	// unknownNames are the query's own identifiers of which the library has only the parts.
+	unknownNames []string
 
 	text     string // of the query
 	alone    bool   // it is one word
@@ -41,7 +44,7 @@ type query struct {
 }
 
 func (q *query) read(text string, also []string) {
-	q.terms, q.pairs, q.guesses = q.terms[:0], q.pairs[:0], 0
+	q.terms, q.pairs, q.unknownNames, q.guesses = q.terms[:0], q.pairs[:0], q.unknownNames[:0], 0
 	q.wording, q.share, q.text, q.alone = 0, 1, text, !strings.Contains(text, " ")
 	q.readWording(text)
 	for _, rewording := range also {
@@ -71,11 +74,19 @@ func (q *query) addPieces(pieces []piece, weight float32) {
 			q.add(q.ix.meaningOf(term), whole.text, weight*wholeWeight)
 			q.addPieces(parts, weight*partWeight)
 		case len(parts) > 0 && !q.isUnknownName(whole, parts):
+			if q.wording == 0 && isIdentifier(whole.text) && len(q.unknownNames) < maxGuesses {
+				q.unknownNames = append(q.unknownNames, whole.text)
+			}
 			q.addPieces(parts, weight)
 		default:
 			q.addUnknown(whole.text, weight)
 		}
 	}
+}
+
+// isIdentifier tells max_age and maxAge from words that prose joins, as in above-the-fold or utf8.
+func isIdentifier(text string) bool {
+	return !strings.ContainsAny(text, ".-") && (strings.Contains(text, "_") || strings.ContainsFunc(text[1:], unicode.IsUpper))
 }
 
 // isUnknownName tells PyCharm, which is not about "py", from retryFailedJobs, whose parts the library has.

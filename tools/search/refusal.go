@@ -70,7 +70,7 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 			if t.asked > 0 && t.lacking > 0 && t.correction == "" && isName(t.written, s.text) {
 				e.Absent += (nameWeight - 1) * t.weight * t.idf * t.lacking
 			}
-			if t.asked > 0 && (t.lacking == 1 || t.correction != "") {
+			if t.asked > 0 && (t.lacking == 1 || t.bySynonym || t.correction != "") {
 				e.Missing = append(e.Missing, MissingWord{t.written, t.correction})
 			}
 		}
@@ -88,6 +88,9 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 		if asked += t.asked * t.idf; slices.ContainsFunc(places, hit.isInBestPassage) {
 			found, exact = found+t.asked*t.idf, exact+t.asked*worth
 		}
+	}
+	for _, name := range s.unknownNames {
+		e.Missing = append(e.Missing, MissingWord{Written: name})
 	}
 	if hit.Match > 0 {
 		const nearlyAll = 0.85

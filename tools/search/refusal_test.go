@@ -45,8 +45,21 @@ func TestWordThatTheLibraryLacksIsNeverAConfidentAnswer(t *testing.T) {
 	if got.Verdict != Unsure || !slices.Equal(got.Evidence.Missing, []MissingWord{{"pytroch", "pytorch"}}) {
 		t.Errorf("%+v", got)
 	}
+	for _, name := range []string{"configure_python_interpreter", "configurePythonInterpreter"} {
+		if got := f.Search(name, Options{Limit: 1}); got.Verdict != Unsure || !slices.Equal(got.Evidence.Missing, []MissingWord{{Written: name}}) {
+			t.Errorf("%+v", got)
+		}
+	}
 	if got := f.Search("pytorch interpreter", Options{Limit: 1, Also: []string{"tensorflow runtime", "conda kernel"}}); got.Verdict != Answered {
 		t.Errorf("rewordings spoilt an exact query: %+v", got)
+	}
+}
+
+func TestASynonymFindsAPageButIsNoConfidentAnswer(t *testing.T) {
+	f := index(t, append(newProse().library(50, 500), note("sign-in", "OAuth callback", "Register the OAuth callback with the provider."))...)
+	f.answers("sign-in", "register the saml callback with the provider")
+	if got := f.Search("register the saml callback with the provider", Options{Limit: 1}); got.Verdict != Unsure || !slices.Equal(got.Evidence.Missing, []MissingWord{{Written: "saml"}}) {
+		t.Errorf("%+v", got)
 	}
 }
 

@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -157,5 +158,24 @@ func TestASkillThatIsPublishedNamesItsUsersHiddenFolders(t *testing.T) {
 		if found := shop.with(files{name: skill, ".github/workflows/ci.yml": "on: push\n"}).open(t).StalePaths(); len(found) != stale {
 			t.Errorf("%s gives %v", name, found)
 		}
+	}
+}
+
+func TestACompactedLibraryServesTheSameFiles(t *testing.T) {
+	long := "export function withRetry() {}\n" + strings.Repeat("// Füllung\n", 50_000)
+	lib := shop.with(files{"AGENTS.md": "# Rules\n\nUse `src/long.ts`.\n", "src/long.ts": long}).open(t)
+	held := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := held()
+	lib.Compact()
+	if freed := before - held(); freed < int64(len(long)/2) {
+		t.Errorf("compacting %d bytes freed %d", len(long), freed)
+	}
+	if file, err := lib.File("src/long.ts"); err != nil || file.Text != long {
+		t.Errorf("the file has changed, or: %v", err)
 	}
 }
