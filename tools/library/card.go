@@ -145,6 +145,8 @@ type Ref struct {
 	Note   string `json:"note,omitempty"`
 	Kind   string `json:"kind"` // one of the Kind constants, never empty
 	Stale  bool   `json:"-"`    // its file, folder, heading or symbol is gone
+	// Included is set if an imported page shows the file as part of itself, and does not merely link to it.
+	Included bool `json:"included,omitzero"`
 }
 
 // NamesFile reports whether the ref puts a file on the excerpt allowlist.

@@ -22,7 +22,7 @@ func boosts(cards []*library.Card) []float32 {
 	linksTo := make(map[string]int, len(cards))
 	for _, card := range cards {
 		for i, ref := range card.Docs {
-			if ref.Path != card.Source && !slices.ContainsFunc(card.Docs[:i], func(earlier library.Ref) bool { return earlier.Path == ref.Path }) {
+			if ref.Path != card.Source && !ref.Included && !slices.ContainsFunc(card.Docs[:i], func(earlier library.Ref) bool { return earlier.Path == ref.Path }) {
 				linksTo[ref.Path]++
 			}
 		}

@@ -34,6 +34,7 @@ func (d *document) localLinks(blocks []outline.Block) (links []outline.Link) {
 func (d *document) addLinks(card *library.Card) {
 	for _, link := range d.localLinks(d.Within(outline.Range{First: card.BodyLine, Last: card.BodyLine + strings.Count(card.Body, "\n")})) {
 		if ref, ok := d.follow(link); ok && ref.Path != d.Name {
+			ref.Included = link.Kind == outline.Include
 			addRef(card, ref)
 		}
 	}
@@ -46,7 +47,7 @@ func addRef(card *library.Card, ref library.Ref) {
 	} else if outline.IsTest(ref.Path) {
 		list = &card.Tests
 	}
-	if !slices.Contains(*list, ref) {
+	if !slices.ContainsFunc(*list, func(have library.Ref) bool { return have.Path == ref.Path && have.Anchor == ref.Anchor }) {
 		*list = append(*list, ref)
 	}
 }
