@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"log/slog"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/patternd/patternd/app/mcp"
@@ -91,7 +90,6 @@ func (b *Toolbox) FollowEdits(ctx context.Context) {
 // releaseMemory gives back what a load used, which an idle process would keep for minutes.
 func (b *Toolbox) releaseMemory() {
 	b.Patterns.Library().Compact()
-	runtime.GC() // a sync.Pool lets go only at the second collection
 	debug.FreeOSMemory()
 }
 
