@@ -42,7 +42,7 @@ func TestTheAdminSignsInToAnInstalledServer(t *testing.T) {
 
 	b := signedInTab(t, s)
 	b.visit(s.url + "/admin/servers")
-	wantText(t, b.text("main"), "Failed", "HTTP 401")
+	wantText(t, b.text("main"), "Needs sign-in", "HTTP 401")
 	b.press("Sign in")
 	b.press("Deny")
 	wantText(t, b.text("main"), "The sign-in to the server failed.", "access_denied")

@@ -150,15 +150,15 @@ func (l *loader) finish() *Library {
 const versionDigits = 12
 
 func newLoader(t *tree.Tree, options Options) *loader {
-	l := &loader{
-		Options: options, tree: t, memory: newMemory(), before: &memory{},
-		lib:        &Library{files: map[string]func() *File{}, Withheld: map[string]reason.Reason{}},
+	before := &memory{}
+	if options.Previous != nil {
+		before = options.Previous.memory
+	}
+	return &loader{
+		Options: options, tree: t, memory: before.next(), before: before,
+		lib:        &Library{files: make(map[string]func() *File, len(before.served)), Withheld: map[string]reason.Reason{}},
 		cardPlaces: map[string]cardPlace{}, cardFiles: map[string]string{}, unknownKeys: map[[2]string]bool{},
 	}
-	if l.Previous != nil {
-		l.before = l.Previous.memory
-	}
-	return l
 }
 
 // readCurated reads the registries and the Markdown cards, and reports whether there is a registry.

@@ -31,12 +31,15 @@ type memory struct {
 	programs mention.Programs
 }
 
-func newMemory() memory {
+// next returns an empty memory with room for as much as m holds.
+func (m *memory) next() memory {
 	return memory{
-		opened: map[string]*entry{}, served: map[string]*entry{}, imports: map[string]*imported{}, curated: map[string][]*Card{}, named: map[string][]string{},
-		quoted: map[string]quotedText{},
+		opened: sizedLike(m.opened), served: sizedLike(m.served), imports: sizedLike(m.imports),
+		named: sizedLike(m.named), curated: sizedLike(m.curated), quoted: sizedLike(m.quoted),
 	}
 }
+
+func sizedLike[V any](m map[string]V) map[string]V { return make(map[string]V, len(m)) }
 
 // NeedsPrevious reports whether the library loaded only by the settings of Options.Previous.
 func (l *Library) NeedsPrevious() bool { return l.memory.borrowed }
