@@ -40,7 +40,7 @@ type Rule struct {
 }
 
 // DefaultRule serves every library. The program in ./calibrate sets it.
-var DefaultRule = Rule{UnmatchedCost: 2, AbsentCost: 2.5, RefuseBelow: 2.01, UnsureBelow: 3.7}
+var DefaultRule = Rule{UnmatchedCost: 2, AbsentCost: 2.5, RefuseBelow: 2.01, UnsureBelow: 3.95}
 
 // Margin is what is left of the score once the words that were not found are paid for.
 func (r Rule) Margin(e Evidence) float32 {
@@ -101,6 +101,20 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 		e.Complete, e.Exact = found > nearlyAll*asked || used != outsideHeading, exact > nearlyAll*asked
 	}
 	return e
+}
+
+// anyPassageHasAllWords looks beyond the document that was weighed, which may have won by repeating some of them.
+func (s *searcher) anyPassageHasAllWords() bool {
+	const firstHits = 3
+	var query Match
+	for i, t := range s.terms {
+		if t.asked > 0 && t.meaning.weight > fillerWeight {
+			query.words |= wordBit(i)
+		}
+	}
+	return query.words != 0 && slices.ContainsFunc(s.hits[:min(len(s.hits), firstHits)], func(hit Hit) bool {
+		return query.AddsNothingTo(hit.passages[0])
+	})
 }
 
 // isName reports whether a word has a capital that does not merely start the query or a sentence of it.

@@ -63,6 +63,16 @@ func TestASynonymFindsAPageButIsNoConfidentAnswer(t *testing.T) {
 	}
 }
 
+func TestAPassageWithAllTheWordsIsNeverRefused(t *testing.T) {
+	words := newProse()
+	docs := append(words.library(50, 500), note("aside", "Workspaces", words.text(60)+"Give the branch our naming convention."))
+	docs = append(docs, note("log", "Branch naming", "Fixed the naming of a branch.\n"+words.text(40)))
+	f := index(t, docs...)
+	if got := f.Search("branch naming convention", Options{Limit: 5}); !got.Evidence.Complete || f.docs[got.Hits[0].Doc].ID == "aside" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestTinyLibrariesAnswer(t *testing.T) {
 	cards := serviceCards(t)
 	for _, size := range []int{1, 3} {

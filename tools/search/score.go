@@ -57,7 +57,7 @@ func (s *searcher) score(doc int32) Hit {
 		m := &s.matches[i]
 		worth := m.worth * s.terms[i].weight
 		hit.Match += worth * m.impact
-		worth, word := worth*passageImpactUnit, uint32(1)<<(i%32)
+		worth, word := worth*passageImpactUnit, wordBit(i)
 		for _, o := range m.occurrences {
 			p := &passages[o.passage()]
 			p.score, p.words = p.score+worth*o.impact(), p.words|word
@@ -75,6 +75,9 @@ func (s *searcher) score(doc int32) Hit {
 	hit.Match += s.ix.scales[doc].passageWeight * max(passages[0].score, hit.passages[0].Score)
 	return hit
 }
+
+// wordBit stands for a query term in Match.words. Those of a long query share bits.
+func wordBit(term int) uint32 { return 1 << (term % 32) }
 
 type passageScore struct {
 	score float32
