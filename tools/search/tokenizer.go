@@ -61,20 +61,22 @@ func (t *tokenizer) addTokens(text string) {
 	for token, rest := nextToken(text); token != ""; token, rest = nextToken(rest) {
 		t.pieces = appendPieces(t.pieces[:0], token)
 		for _, p := range t.pieces {
-			hash := maphash.String(seed, p.text)
-			if p.parts > 0 { // as a stretch of text, it stands for its parts too
-				hash = ^hash
+			// A piece has a slot apart from a stretch of the same text, which may give other terms: 1.2.3 gives 1.2 too.
+			if p.text == text {
+				t.addPiece(p.text)
+			} else if hash := ^maphash.String(seed, p.text); !t.recall(hash) {
+				first := len(t.terms)
+				t.addPiece(p.text)
+				t.remember(hash, t.terms[first:])
 			}
-			if t.recall(hash) {
-				continue
-			}
-			first := len(t.terms)
-			t.spelling = appendSpelling(t.spelling[:0], p.text)
-			if term := t.termOf(t.spelling); term != noTerm {
-				t.terms = append(t.terms, hashedTerm{term, crc32.ChecksumIEEE(t.spelling)})
-			}
-			t.remember(hash, t.terms[first:])
 		}
+	}
+}
+
+func (t *tokenizer) addPiece(text string) {
+	t.spelling = appendSpelling(t.spelling[:0], text)
+	if term := t.termOf(t.spelling); term != noTerm {
+		t.terms = append(t.terms, hashedTerm{term, crc32.ChecksumIEEE(t.spelling)})
 	}
 }
 
