@@ -46,27 +46,29 @@ type retention struct {
 	doubtedSince time.Time // read on the monotonic clock; zero while the log agrees with the wall clock
 }
 
-// trustsClock reports whether now may be used to erase. A clock that is ahead
-// looks just like a long stop, so after a long silence nothing is erased until
-// the new time has held for a day of calls or of running.
-func (r *retention) trustsClock(ctx context.Context, now time.Time) (bool, error) {
+// trustedTime returns the moment at which ages are taken. A clock that is ahead
+// looks just like a long stop, so after a long silence that is the last call's,
+// until the new time has held for a day of calls or of running.
+func (r *retention) trustedTime(ctx context.Context, now time.Time) (time.Time, error) {
 	last, err := r.store.LastCallBefore(ctx, now.Add(-retentionEvery))
 	switch {
 	case err != nil, last.IsZero(), now.Sub(last) <= maxSilence:
 		r.doubtedSince = time.Time{}
-		return err == nil, err
+		return now, err
 	case r.doubtedSince.IsZero():
 		r.doubtedSince = time.Now()
 		slog.Warn("the clock is far past the logged calls; check it, since old telemetry will be erased in a day", "last_call", last)
+	case time.Since(r.doubtedSince) >= retentionEvery-retentionPoll:
+		return now, nil
 	}
-	return time.Since(r.doubtedSince) >= retentionEvery-retentionPoll, nil
+	return last, nil
 }
 
 // expire stops only between steps, so even the shortest run of a server cleans a small log.
 func (r *retention) expire(ctx context.Context, now time.Time) error {
 	step := context.WithoutCancel(ctx)
-	trusted, err := r.trustsClock(step, now)
-	if !trusted {
+	now, err := r.trustedTime(step, now)
+	if err != nil {
 		return err
 	}
 	var total int64

@@ -104,7 +104,7 @@ func TestAClockFarAheadErasesNothingUntilItHasHeldForADay(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, roomy)
 			r.flush()
-			r.logQuestion(time.Now().Add(-400 * day))
+			r.logQuestion(time.Now().Add(-390 * day))
 			r.logQuestion(time.Now().Add(-365 * day))
 			for range 2 { // a call at the new time does not vouch for it yet
 				r.flush()
@@ -126,6 +126,16 @@ func TestAClockFarAheadErasesNothingUntilItHasHeldForADay(t *testing.T) {
 			r.want(fmt.Sprint(`SELECT count(*) FROM call_log WHERE started_at < `, time.Now().Add(-90*day).UnixMilli()), "0")
 		})
 	}
+}
+
+func TestAServerThatRunsBrieflyAndRarelyStillErases(t *testing.T) {
+	r, now := newRig(t, roomy), time.Now()
+	r.flush()
+	for _, age := range []time.Duration{150 * day, 100 * day, 50 * day} {
+		r.logQuestion(now.Add(-age))
+	}
+	r.check((&retention{store: r.store}).expire(t.Context(), now))
+	r.want(kept, "2|2|2") // all that was due at the last call has gone
 }
 
 func TestTextFromAClockThatWasAheadStillGoes(t *testing.T) {
