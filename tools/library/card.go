@@ -7,6 +7,7 @@ import (
 
 	"github.com/patternd/patternd/tools/library/mention"
 	"github.com/patternd/patternd/tools/library/reason"
+	"github.com/patternd/patternd/tools/outline"
 )
 
 // The tiers of a card.
@@ -126,6 +127,11 @@ const (
 	Requested Activation = "requested" // when the agent finds it relevant
 	Manual    Activation = "manual"    // when a person names it
 )
+
+// BodyRange is where Body stands in the card's file.
+func (c *Card) BodyRange() outline.Range {
+	return outline.Range{First: c.BodyLine, Last: c.BodyLine + strings.Count(c.Body, "\n")}
+}
 
 // isAbout reports whether one of the card's docs is part of what it says. What an
 // imported card links to is not, unless it is a page in the folder of a skill.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/patternd/patternd/tools/library/mention"
-	"github.com/patternd/patternd/tools/outline"
 )
 
 const idDigits = 6
@@ -125,7 +124,7 @@ func (l *loader) appendLinks(key []byte, card *importedCard) []byte {
 	}
 	if scope := card.scope(); card.from.Scoped && scope != "." { // `schema.sql` is the one in its own folder
 		doc := l.open(card.Source).load().Outline()
-		for _, quote := range mention.Quotes(doc, doc.Within(outline.Range{First: card.BodyLine, Last: card.BodyLine + strings.Count(card.Body, "\n")})) {
+		for _, quote := range mention.Quotes(doc, doc.Within(card.BodyRange())) {
 			if name := path.Join(scope, quote.Path()); name != scope {
 				if _, kind, err := l.tree.Resolve(name); err == nil && !kind.IsDir() {
 					key = append(key, name...)

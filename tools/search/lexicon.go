@@ -90,10 +90,7 @@ func newLexicon() *lexicon {
 	var env snowballstem.Env
 	enter := func(words string) (terms []int32) {
 		for word := range strings.FieldsSeq(words) {
-			term, known := lex.byWord.get(word)
-			if !known {
-				term = lex.add(word, stem(&env, word))
-			}
+			term := lex.enter([]byte(word), &env)
 			if int(term) == len(lex.listed) {
 				lex.listed = append(lex.listed, listedTerm{weight: 1})
 			}

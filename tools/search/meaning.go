@@ -10,12 +10,12 @@ import (
 
 // A meaning is how a query word is matched.
 type meaning struct {
-	variants  []variant // best first
-	weight    float32
-	idf       float32
-	lacking   float32 // 1 if the library has nothing like the word, and 0 if it has the word itself
-	bySynonym bool    // it is matched by synonyms alone, which may not mean quite the same
-	everyday  bool    // its absence says little about the library
+	variants []variant // best first
+	weight   float32
+	idf      float32
+	lacking  float32 // 1 if the library has nothing like the word, and 0 if it has the word itself
+	missing  bool    // the library has at most a synonym or a correction of it, which may not mean the same
+	everyday bool    // its absence says little about the library
 	// correction is the word that it is read as, if it seems to be misspelt.
 	correction string
 }
@@ -33,8 +33,9 @@ func (ix *Index) meaningOf(term int32) *meaning {
 	}
 	m := ix.newMeaning(ix.stems[term], ix.stats[term].idf)
 	ix.offer(m, term, 1)
+	m.missing = len(m.variants) == 0
 	if listed := loadLexicon().listed; int(term) < len(listed) {
-		m.weight, m.everyday, m.bySynonym = listed[term].weight, listed[term].everyday, len(m.variants) == 0
+		m.weight, m.everyday = listed[term].weight, listed[term].everyday
 		factor := float32(synonymFactor)
 		if !ix.occurs(term) {
 			factor = standInFactor
@@ -101,6 +102,7 @@ func (ix *Index) offer(m *meaning, term int32, factor float32) {
 // guess finds the meaning of a word that neither the library nor the lexicon has.
 func (ix *Index) guess(word, stem string, alone bool) *meaning {
 	m := ix.newMeaning(stem, 1)
+	m.missing = len(m.variants) == 0
 	if !isPlainWord(word) {
 		return m
 	}
@@ -119,7 +121,7 @@ func (ix *Index) guess(word, stem string, alone bool) *meaning {
 	}
 	if best.text != "" {
 		meant := ix.meaningOf(best.term)
-		m.correction, m.weight, m.idf = best.text, meant.weight, meant.idf
+		m.missing, m.correction, m.weight, m.idf = true, best.text, meant.weight, meant.idf
 		ix.offer(m, best.term, typoFactor)
 	}
 	return m

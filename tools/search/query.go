@@ -29,8 +29,8 @@ type query struct {
 	terms   []queryTerm
 	pairs   []pair
 	guesses int
-	// unknownNames are the query's own identifiers of which the library has only the parts.
-	unknownNames []string
+	// namesFoundInParts are the query's own identifiers of which the library has only the parts.
+	namesFoundInParts []string
 
 	text     string // of the query
 	alone    bool   // it is one word
@@ -44,7 +44,7 @@ type query struct {
 }
 
 func (q *query) read(text string, also []string) {
-	q.terms, q.pairs, q.unknownNames, q.guesses = q.terms[:0], q.pairs[:0], q.unknownNames[:0], 0
+	q.terms, q.pairs, q.namesFoundInParts, q.guesses = q.terms[:0], q.pairs[:0], q.namesFoundInParts[:0], 0
 	q.wording, q.share, q.text, q.alone = 0, 1, text, !strings.Contains(text, " ")
 	q.readWording(text)
 	for _, rewording := range also {
@@ -74,8 +74,8 @@ func (q *query) addPieces(pieces []piece, weight float32) {
 			q.add(q.ix.meaningOf(term), whole.text, weight*wholeWeight)
 			q.addPieces(parts, weight*partWeight)
 		case len(parts) > 0 && !q.isUnknownName(whole, parts):
-			if q.wording == 0 && isIdentifier(whole.text) && len(q.unknownNames) < maxGuesses {
-				q.unknownNames = append(q.unknownNames, whole.text)
+			if q.wording == 0 && isIdentifier(whole.text) && len(q.namesFoundInParts) < maxGuesses {
+				q.namesFoundInParts = append(q.namesFoundInParts, whole.text)
 			}
 			q.addPieces(parts, weight)
 		default:
@@ -111,7 +111,7 @@ func (q *query) addUnknown(written string, weight float32) {
 	if at := slices.IndexFunc(q.terms, func(t queryTerm) bool { return t.lacking > 0 && t.written == written }); at >= 0 {
 		q.addWord(q.terms[at].meaning, written, weight)
 	} else if q.guesses++; q.guesses > maxGuesses {
-		q.addWord(&meaning{weight: 1, idf: 1, lacking: 1}, written, weight)
+		q.addWord(&meaning{weight: 1, idf: 1, lacking: 1, missing: true}, written, weight)
 	} else if left, right, ok := q.split(word); ok {
 		q.addWord(q.ix.meaningOf(left), written, weight)
 		q.addWord(q.ix.meaningOf(right), written, weight)

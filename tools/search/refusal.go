@@ -62,6 +62,7 @@ func (r Rule) Verdict(e Evidence) Verdict {
 func (s *searcher) weigh(hit *Hit) (e Evidence) {
 	var words, asked, found, exact float32
 	var used, outsideHeading uint32 // by wording
+	var query Match                 // as a passage that has all its words
 	for i := range s.terms {
 		t := &s.terms[i]
 		words += t.weight
@@ -70,7 +71,7 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 			if t.asked > 0 && t.lacking > 0 && t.correction == "" && isName(t.written, s.text) {
 				e.Absent += (nameWeight - 1) * t.weight * t.idf * t.lacking
 			}
-			if t.asked > 0 && (t.lacking == 1 || t.bySynonym || t.correction != "") {
+			if t.asked > 0 && t.missing {
 				e.Missing = append(e.Missing, MissingWord{t.written, t.correction})
 			}
 		}
@@ -85,11 +86,14 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 		if t.meaning.weight <= fillerWeight { // "a vs b" asks for a and b
 			continue
 		}
+		if t.asked > 0 {
+			query.words |= wordBit(i)
+		}
 		if asked += t.asked * t.idf; slices.ContainsFunc(places, hit.isInBestPassage) {
 			found, exact = found+t.asked*t.idf, exact+t.asked*worth
 		}
 	}
-	for _, name := range s.unknownNames {
+	for _, name := range s.namesFoundInParts {
 		e.Missing = append(e.Missing, MissingWord{Written: name})
 	}
 	if hit.Match > 0 {
@@ -98,23 +102,14 @@ func (s *searcher) weigh(hit *Hit) (e Evidence) {
 		scale := s.ix.depth / wordings / float32(math.Sqrt(float64(max(words/wordings, 1))))
 		// In a small library, a rewording that finds nothing counts less against the others.
 		e.Score, e.Unmatched, e.Absent = hit.Match/pow(wordings, (1+s.ix.depth)/2), e.Unmatched*scale, e.Absent*scale
-		e.Complete, e.Exact = found > nearlyAll*asked || used != outsideHeading, exact > nearlyAll*asked
+		// The best document may have won by repeating some of the words, so the first few hits count too.
+		const firstHits = 3
+		inAnyHit := query.words != 0 && slices.ContainsFunc(s.hits[:min(len(s.hits), firstHits)], func(h Hit) bool {
+			return query.AddsNothingTo(h.passages[0])
+		})
+		e.Complete, e.Exact = found > nearlyAll*asked || inAnyHit || used != outsideHeading, exact > nearlyAll*asked
 	}
 	return e
-}
-
-// anyPassageHasAllWords looks beyond the document that was weighed, which may have won by repeating some of them.
-func (s *searcher) anyPassageHasAllWords() bool {
-	const firstHits = 3
-	var query Match
-	for i, t := range s.terms {
-		if t.asked > 0 && t.meaning.weight > fillerWeight {
-			query.words |= wordBit(i)
-		}
-	}
-	return query.words != 0 && slices.ContainsFunc(s.hits[:min(len(s.hits), firstHits)], func(hit Hit) bool {
-		return query.AddsNothingTo(hit.passages[0])
-	})
 }
 
 // isName reports whether a word has a capital that does not merely start the query or a sentence of it.

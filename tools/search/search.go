@@ -122,7 +122,6 @@ func (s *searcher) search(text string, opts Options) Results {
 	if isNamed {
 		results.Evidence.Complete, results.Evidence.Exact = true, true
 	}
-	results.Evidence.Complete = results.Evidence.Complete || s.anyPassageHasAllWords()
 	results.Verdict = DefaultRule.Verdict(results.Evidence)
 	return results
 }

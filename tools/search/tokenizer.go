@@ -75,17 +75,9 @@ func (t *tokenizer) addTokens(text string) {
 
 func (t *tokenizer) addPiece(text string) {
 	t.spelling = appendSpelling(t.spelling[:0], text)
-	if term := t.termOf(t.spelling); term != noTerm {
+	if term := t.vocabulary.enter(t.spelling, &t.env); term != noTerm {
 		t.terms = append(t.terms, hashedTerm{term, crc32.ChecksumIEEE(t.spelling)})
 	}
-}
-
-func (t *tokenizer) termOf(spelling []byte) int32 {
-	if term, known := t.vocabulary.termOf(spelling); known {
-		return term
-	}
-	word := string(spelling)
-	return t.vocabulary.add(word, stem(&t.env, word))
 }
 
 const countMask = 3

@@ -13,7 +13,7 @@ func termsAfresh(t *tokenizer, text string) (terms []hashedTerm) {
 	for token, rest := nextToken(text); token != ""; token, rest = nextToken(rest) {
 		for _, p := range appendPieces(nil, token) {
 			spelling := appendSpelling(nil, p.text)
-			if term := t.termOf(spelling); term != noTerm {
+			if term := t.vocabulary.enter(spelling, &t.env); term != noTerm {
 				terms = append(terms, hashedTerm{term, crc32.ChecksumIEEE(spelling)})
 			}
 		}

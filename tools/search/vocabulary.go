@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+
+	"github.com/blevesearch/snowballstem"
 )
 
 // noTerm stands for a stop word.
@@ -51,6 +53,15 @@ func (v *vocabulary) clone(more int) vocabulary {
 func (v *vocabulary) termOf(word []byte) (term int32, known bool) {
 	term, known = v.byWord[maphash.Bytes(seed, word)]
 	return term, known
+}
+
+// enter returns a word's term, and adds the word if it is new. env is scratch space.
+func (v *vocabulary) enter(word []byte, env *snowballstem.Env) int32 {
+	if term, known := v.termOf(word); known {
+		return term
+	}
+	text := string(word)
+	return v.add(text, stem(env, text))
 }
 
 // add takes a word that is new.

@@ -32,7 +32,7 @@ func (d *document) localLinks(blocks []outline.Block) (links []outline.Link) {
 // addLinks turns the links in an imported card's text into refs, which puts
 // their files on the allowlist. A link to a file that is withheld or gone gives no ref.
 func (d *document) addLinks(card *library.Card) {
-	for _, link := range d.localLinks(d.Within(outline.Range{First: card.BodyLine, Last: card.BodyLine + strings.Count(card.Body, "\n")})) {
+	for _, link := range d.localLinks(d.Within(card.BodyRange())) {
 		if ref, ok := d.follow(link); ok && ref.Path != d.Name {
 			ref.Included = link.Kind == outline.Include
 			addRef(card, ref)

@@ -61,17 +61,14 @@ func (t *Text) String() string {
 func Compress(texts []*Text) {
 	const smallest = 1 << 10 // that is worth it
 	var out bytes.Buffer
-	writer := sync.OnceValue(func() *flate.Writer {
-		w, _ := flate.NewWriter(nil, flate.BestSpeed) // only an unknown level fails
-		return w
-	})
+	writer, _ := flate.NewWriter(nil, flate.BestSpeed) // only an unknown level fails
 	for _, t := range texts {
 		t.mu.Lock()
 		if len(t.plain) >= smallest {
 			out.Reset()
-			writer().Reset(&out)
-			writeInChunks(writer(), t.plain)
-			_ = writer().Close()
+			writer.Reset(&out)
+			writeInChunks(writer, t.plain)
+			_ = writer.Close()
 			t.plain, t.compressed = "", bytes.Clone(out.Bytes())
 		}
 		t.mu.Unlock()
