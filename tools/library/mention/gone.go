@@ -11,7 +11,7 @@ import (
 )
 
 // placeholder marks a path that stands for many, or for the reader's own.
-var placeholder = text.Regexp(`(?i:(?:^|[/_.-])(?:foo|bar|baz|xxx+|xyz|my|your|some|example|sample|name|new|path/to)(?:$|[/_.-]))|(?:^|/)(?:my|your|My|Your)(?:[A-Z]|app|pkg|lib|project|module|package)|/\d+\.|[A-Z]{3,}[^./]*/|NNN|YYYY|\.\.\.|[$\[]|(?:^|/)[a-zA-Z](?:/|\.\w+$)`)
+var placeholder = text.Regexp(`(?i:(?:^|[/_.-])(?:foo|bar|baz|xxx+|xyz|my|your|some|example|sample|name|new|path/to)(?:$|[/_.-]))|(?:^|/)(?:my|your|My|Your)(?:[A-Z]|app|pkg|lib|project|module|package)|/\d+\.|[A-Z]{3,}[^./]*/|NNN|YYYY|\.\.\.|[$\[]|(?:^|/)[a-zA-Z](?:/|\.\w+$)|(?:^|/)file(?:name)?\.\w+$`)
 
 // unsettled marks a page that tells of plans, of past work or of the reader's own project.
 var unsettled = text.Regexp(`(?i)(?:^|[/_-])(?:plans?|proposals?|rfcs?|specs?|adrs?|decisions|backlog|completed|archived?|tutorials?|workshops?|examples?)(?:[/_.-]|$)`)
@@ -22,7 +22,8 @@ var published = text.Regexp(`^(?:[^./][^/]*/)+(?:SKILL|[^/]*\.(?:instructions|ag
 
 var (
 	// What the words before and after a path say when it is an example, is yet to be made, is known to be gone, or is elsewhere.
-	hedgeBefore = text.Regexp(`(?i)\b(?:e\.g|i\.e|for (?:example|instance)|such as|suppose|imagine|your|would|could|generate[sd]|outputs?|produces?|installs?|emits?|removed|deleted|renamed|moved|replace[sd]|former(?:ly)?|previously|no longer|used to|upstream|repo(?:sitory)?'s)\b|(?:\b(?:like|creat\w+|writes?|save[sd]?|cop(?:y|ies)|named|called|no|not|old|new|\w's)(?: (?:a|an|the|to|as|at|new|file|folder|directory))*|^\W*(?:new|create|add))\W*$|^\W*examples?\W*:`)
+	// A sentence in quotation marks is an example of what someone might say.
+	hedgeBefore = text.Regexp(`(?i)\b(?:e\.g|i\.e|for (?:example|instance)|such as|suppose|imagine|your|would|could|generate[sd]|outputs?|produces?|installs?|emits?|removed|deleted|renamed|moved|replace[sd]|former(?:ly)?|previously|no longer|used to|upstream|repo(?:sitory)?'s)\b|(?:\b(?:like|creat\w+|writes?|save[sd]?|cop(?:y|ies)|named|called|no|not|old|new|\w's)(?: (?:a|an|the|to|as|at|new|file|folder|directory))*|^\W*(?:new|create|add))\W*$|^\W*examples?\W*:|(?:^|\s)["“]\pL[^"”]*$`)
 	hedgeAfter  = text.Regexp(`(?i)^\W*(?:new\b|optional|if (?:it|present)|or similar)|\b(?:to be created|would|is generated|auto-?generated|(?:was|were|been|is|are) (?:removed|deleted|renamed|moved|replaced|gone)|no longer|not exist)\b`)
 
 	otherCode    = text.Regexp("`+[^`]*`+|\\]\\([^)]*\\)")
